@@ -1,0 +1,275 @@
+// The cycle contracts of FIBER's units: what goes in and what comes out in one cycle.
+//
+// Each has a C++ model beside this file and a SystemVerilog module in rtl/. `Out` is a function of the unit's
+// state and this cycle's `In`; the state moves at the end of the cycle. Fields behind a false `valid`, and null
+// data, are don't-cares. Data that `Out` points at lasts until the unit's next step.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "models/base/lanes.hpp"
+#include "models/config/config.hpp"
+#include "models/isa/instruction.hpp"
+
+namespace fiber::hw {
+
+template <class T>
+using PerSubpartition = std::array<T, kSubpartitions>;
+
+/// One of the SM's 2048 registers: subpartition in bits 10:9, row in 8:1, bank in 0.
+using RegisterAddress = std::uint16_t;
+
+constexpr unsigned subpartition_of(unsigned address) { return address / kRegistersPerSubpartition; }
+/// The SM's eight banks are numbered 2 * subpartition + bank.
+constexpr unsigned sm_bank_of(unsigned address) {
+  return subpartition_of(address) * kBanksPerSubpartition + address % kBanksPerSubpartition;
+}
+
+/// Turns operands into addresses, and picks local or staged data. One in each subpartition; no state.
+struct Selector {
+  static constexpr std::string_view kName = "selector";
+  static constexpr unsigned kInstances = kSubpartitions;
+  struct Params {};
+
+  struct Name {
+    bool valid = false;
+    bool shared = false;      ///< Vn, not Rk
+    std::uint16_t index = 0;  ///< 11 bits; below 256 for Rk
+  };
+  struct Location {
+    bool valid = false;
+    RegisterAddress address = 0;  ///< Vn: (view + n) mod 2048. Rk: 512 * home + (window + k) mod 512
+    bool remote = false;          ///< not in subpartition `home`
+    bool outside = false;         ///< Rk with window + k >= 512
+  };
+  template <unsigned kOperands>
+  struct Lookup {
+    std::uint16_t window = 0;  ///< 9 bits, a multiple of 4
+    std::uint16_t view = 0;    ///< 11 bits, a multiple of 4
+    std::array<Name, kOperands> operands{};
+  };
+
+  struct In {
+    std::uint8_t home = 0;
+    Lookup<isa::kSourcePositions> early;      ///< the sources of an instruction that is yet to issue
+    Lookup<isa::kSourcePositions + 1> issue;  ///< the sources, then the destination, of the one that issues
+    std::array<const Lanes*, isa::kSourcePositions> local{};  ///< from the banks, by operand position
+    const Lanes* staged = nullptr;
+    std::uint8_t use_staged = 0;  ///< bit p: position p takes `staged`
+  };
+  struct Out {
+    std::array<Location, isa::kSourcePositions> early{};
+    std::array<Location, isa::kSourcePositions + 1> issue{};
+    bool remote_write = false;  ///< the destination is valid and remote
+    std::array<const Lanes*, isa::kSourcePositions> data{};
+  };
+};
+
+/// Gives remote reads the bank ports that local reads leave free. One in the SM.
+///
+/// A request is eligible if its bank is not busy, and starved if it has lost `starvation_limit` cycles in a
+/// row. Each subpartition sends at most one register: its winner is the first eligible starved request, else the
+/// first eligible one, counting round from its pointer. The pointer starts at 0 and moves to the requester after
+/// the winner. All requests for the winner's register are granted with it. A requester's count of losses returns
+/// to 0 when it is granted or asks for nothing.
+struct Arbiter {
+  static constexpr std::string_view kName = "arbiter";
+  static constexpr unsigned kInstances = 1;
+  struct Params {
+    unsigned starvation_limit = 0;
+  };
+
+  struct Request {
+    bool valid = false;
+    RegisterAddress address = 0;  ///< never in the requester's own subpartition; held until granted
+  };
+  struct Read {
+    bool valid = false;
+    RegisterAddress address = 0;
+    std::uint8_t receivers = 0;  ///< bit r: requester r
+  };
+
+  struct In {
+    PerSubpartition<Request> request{};
+    std::uint8_t bank_busy = 0;  ///< bit b: a local read has bank b's port in this cycle
+  };
+  struct Out {
+    std::uint8_t grant = 0;        ///< bit r: requester r
+    PerSubpartition<Read> read{};  ///< by sending subpartition
+    std::uint8_t reserve = 0;      ///< bit b: a starved request for bank b lost again, and books its next free slot
+  };
+};
+
+/// Carries registers between subpartitions. One in the SM.
+///
+/// A register that enters in cycle t leaves in cycle t + latency - 1, and so is in its staging entry from
+/// t + latency: the entry is the last pipeline stage.
+struct Crossbar {
+  static constexpr std::string_view kName = "crossbar";
+  static constexpr unsigned kInstances = 1;
+  struct Params {
+    unsigned latency = 0;
+  };
+
+  struct Route {
+    bool valid = false;
+    std::uint8_t sender = 0;  ///< never the receiver itself
+    std::uint8_t entry = 0;   ///< 5 bits, carried along
+  };
+  struct Delivery {
+    bool valid = false;
+    std::uint8_t entry = 0;
+    const Lanes* data = nullptr;
+  };
+
+  struct In {
+    PerSubpartition<const Lanes*> data{};  ///< by sender
+    PerSubpartition<Route> route{};        ///< by receiver
+  };
+  struct Out {
+    PerSubpartition<Delivery> delivery{};  ///< by receiver
+  };
+};
+
+/// Holds remote sources until their instruction reads them. One in each subpartition.
+///
+/// An entry is free, then booked, requested, ready, and free again. A booking takes the lowest free entries for all
+/// its registers in order, or fails and takes none. Requests go out oldest first, from the cycle after the booking.
+/// Every output but `booked` depends on the state alone, apart from `read_entry` choosing `read_data`.
+struct Staging {
+  static constexpr std::string_view kName = "staging";
+  static constexpr unsigned kInstances = kSubpartitions;
+  struct Params {
+    unsigned entries = 0;
+  };
+
+  struct Run {
+    std::uint8_t count = 0;       ///< 0 to 4
+    RegisterAddress address = 0;  ///< address % 4 + count <= 4
+  };
+  struct Request {
+    bool valid = false;
+    RegisterAddress address = 0;
+    std::uint8_t entry = 0;
+  };
+
+  struct In {
+    std::array<Run, isa::kSourcePositions> book{};
+    bool granted = false;       ///< this cycle's `request` is granted; only if there is one
+    Crossbar::Delivery fill;    ///< only for a requested entry
+    bool read = false;
+    std::uint8_t read_entry = 0;  ///< a ready one
+    std::uint32_t release = 0;    ///< ready entries, free from the next cycle
+  };
+  struct Out {
+    std::uint32_t booked = 0;  ///< the entries that this cycle's booking takes; 0 if it fails or is empty
+    Request request;
+    std::uint32_t ready = 0;
+    const Lanes* read_data = nullptr;
+  };
+};
+
+/// The empty and full bits of all registers. One in the SM. All start empty.
+///
+/// A check passes if the wanted bit is set for every register of its mask. A set presented in cycle t shows to
+/// checks from t + set_latency, and a take that passes from t + 1; a take clears only the bit it waited for. At the
+/// end of a cycle the sets that show next are applied, then this cycle's takes. Takes are rivals if they want the
+/// same bit of one register. A take fails if a rival that is before it finds its bits set, whether or not that one
+/// wins; the order counts round from a pointer that starts at 0 and moves on by one after each cycle in which a
+/// take fails so. Opposite sets of one register in one cycle raise `conflict`, and full wins.
+struct Bitmap {
+  static constexpr std::string_view kName = "bitmap";
+  static constexpr unsigned kInstances = 1;
+  struct Params {
+    unsigned set_latency = 0;
+  };
+
+  struct Bits {
+    bool valid = false;
+    bool full = false;
+    std::uint8_t block = 0;  ///< 6 bits
+    std::uint32_t mask = 0;  ///< bit i: register 32 * block + i
+  };
+  /// Enough of a wait or a set to tell whether the set may end the wait: 2 * block + full.
+  using WakeKey = std::uint8_t;
+  struct Wake {
+    bool valid = false;
+    WakeKey key = 0;
+  };
+
+  struct In {
+    PerSubpartition<Bits> check{};
+    std::uint8_t take = 0;        ///< bit s: check s is a take, and so `set[s]` is not valid
+    PerSubpartition<Bits> set{};
+    bool clear = false;           ///< all return to empty, and sets on their way are dropped; nothing else is valid
+  };
+  struct Out {
+    std::uint8_t passed = 0;       ///< bit s: check s
+    std::uint8_t lost = 0;         ///< bit s: take s found its bits set, and failed only for a rival
+    PerSubpartition<Wake> wake{};  ///< the sets that show from the next cycle
+    bool conflict = false;         ///< among those sets
+  };
+};
+
+/// Picks the weft that issues and the weft whose bits are checked. One in each subpartition, on a baseline too.
+///
+/// Slot i is bit i of each mask. A slot is dead, or live and one of: running, waiting (awake, being checked, or
+/// asleep), or arrived at SETFIBERNUM. `report` takes effect before this cycle's picks; every other input, and the
+/// picks themselves, at the end of the cycle.
+///
+/// `issue` is a running slot that is ready. The greedy policies keep the slot that issued last while it is one, else
+/// take the highest (youngest) or the lowest (oldest); round robin takes the next above it, wrapping. `check` is the
+/// next awake slot above the one last checked, wrapping; it is being checked until its verdict. Both "last" slots
+/// start at 0.
+struct WeftScheduler {
+  static constexpr std::string_view kName = "scheduler";
+  static constexpr unsigned kInstances = kSubpartitions;
+  struct Params {
+    unsigned wefts = 0;
+    config::SchedulerPolicy policy = config::SchedulerPolicy::kGreedyYoungest;
+    unsigned setfibernum_cycles = 0;
+  };
+
+  enum class Change : std::uint8_t { kNone, kWait, kArrive, kExit };
+  /// What a running slot's last instruction turned out to be.
+  struct Report {
+    Change change = Change::kNone;
+    std::uint8_t slot = 0;
+    Bitmap::WakeKey key = 0;  ///< kWait
+  };
+  /// kPassed: it runs. kRetry: it is awake. kFailed: it sleeps, unless this cycle's `wake` has its key.
+  enum class Verdict : std::uint8_t { kNone, kPassed, kRetry, kFailed };
+  struct Pick {
+    bool valid = false;
+    std::uint8_t slot = 0;
+  };
+
+  struct In {
+    std::uint64_t ready = 0;
+    std::uint64_t launch = 0;  ///< dead slots that start running
+    Report report;
+    Verdict verdict = Verdict::kNone;      ///< on the last cycle's `check`: kNone exactly if there was none
+    PerSubpartition<Bitmap::Wake> wake{};  ///< wakes the sleepers with one of these keys
+    /// All four schedulers have `all_arrived`, and traffic has drained. For one cycle, t; `released` follows in
+    /// t + setfibernum_cycles. From the cycle after that, slots below `resize_wefts` run and the rest are dead.
+    bool resize = false;
+    std::uint8_t resize_wefts = 0;  ///< 0 to `wefts`; read with `resize`
+  };
+  struct Out {
+    Pick issue;
+    Pick check;
+    bool all_arrived = false;  ///< no slot is running or waiting, before `report`
+    bool released = false;
+    std::uint64_t asleep = 0;
+  };
+};
+
+Arbiter::Params arbiter_params(const config::Config& config);
+Crossbar::Params crossbar_params(const config::Config& config);
+Staging::Params staging_params(const config::Config& config);
+Bitmap::Params bitmap_params(const config::Config& config);
+WeftScheduler::Params scheduler_params(const config::Config& config);
+
+}  // namespace fiber::hw

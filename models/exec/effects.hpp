@@ -1,0 +1,68 @@
+// What an instruction asks of whoever runs it: the functional runner at once, the timed SM in due course.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "models/base/lanes.hpp"
+
+namespace fiber::exec {
+
+enum class Space : std::uint8_t { kShared, kGlobal, kLocal };
+
+/// The addresses of a load, store or atomic that has taken effect.
+struct MemoryAccess {
+  Space space = Space::kShared;
+  LaneMask lanes = 0;  ///< for LDSM, the lanes that give a row's address, of 16 bytes
+  unsigned bytes = 0;  ///< for each lane
+  bool matrix = false;     ///< LDSM
+  bool bypass_l1 = false;  ///< the access is served by L2, and leaves nothing in L1
+  /// Shared: the offset in the CTA's memory. Local: the offset in the thread's stack.
+  std::array<std::uint64_t, kLanes> address{};
+};
+
+/// An LDGSTS that has read its source (see `Effects::memory`) and not yet written shared memory.
+struct AsyncCopy {
+  LaneMask lanes = 0;  ///< lanes that write, zero fill included
+  unsigned bytes = 0;  ///< for each lane
+  std::array<std::uint32_t, kLanes> destination{};
+  std::array<std::array<std::uint8_t, 16>, kLanes> data{};
+};
+
+struct BarrierArrival {
+  unsigned id = 0;
+  unsigned threads = 0;  ///< 0: all live wefts of the CTA
+  bool blocks = true;    ///< false for BAR.ARV
+};
+
+/// Busy bits within one aligned block of 32 registers.
+struct BusyBits {
+  unsigned block = 0;
+  std::uint32_t mask = 0;  ///< bit i names register 32 * block + i
+  bool full = false;       ///< which of the two bits
+  bool take = false;
+};
+
+enum class Event : std::uint8_t {
+  kNone,         ///< includes any instruction whose guard is false in every active lane
+  kRedirect,     ///< the weft does not go on at the next address: a taken branch, or a switch of paths
+  kMemory,       ///< see `memory`
+  kAsyncCopy,    ///< see `memory` for the source and `copy`
+  kBarrier,      ///< see `barrier`; all of the weft's live lanes have arrived
+  kBitWait,      ///< see `bits`
+  kBitSet,       ///< see `bits`
+  kSetFiberNum,  ///< see `fibers`
+  kExit,         ///< the weft's last lanes have exited
+};
+
+/// Only the member that `event` names is meaningful.
+struct Effects {
+  Event event = Event::kNone;
+  MemoryAccess memory;
+  AsyncCopy copy;
+  BarrierArrival barrier;
+  BusyBits bits;
+  unsigned fibers = 0;
+};
+
+}  // namespace fiber::exec

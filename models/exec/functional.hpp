@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "models/exec/grid.hpp"
+
+namespace fiber::exec {
+
+struct FunctionalOptions {
+  /// With no time to count, `--max-cycles` bounds the instructions of any one weft. 0: no limit.
+  std::uint64_t max_weft_instructions = 0;
+  /// Picks the CTAs to run, by linear index. Empty: all.
+  std::function<bool(std::uint64_t)> wanted;
+};
+
+struct FunctionalResult {
+  std::uint64_t warp_instructions = 0;
+};
+
+/// Computes the grid's outputs, one CTA after another. Throws KernelFault.
+FunctionalResult run_functional(Grid& grid, const FunctionalOptions& options = {});
+
+}  // namespace fiber::exec

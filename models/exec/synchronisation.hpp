@@ -1,0 +1,59 @@
+// What blocked wefts wait for, shared by the functional runner and the timed SM.
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "models/base/error.hpp"
+#include "models/exec/machine.hpp"
+
+namespace fiber::exec {
+
+/// Bit i stands for the CTA's weft i.
+using WeftSet = std::bitset<kSubpartitions * kMaxWeftsPerSubpartition>;
+
+/// The named barriers and the SETFIBERNUM rendezvous of one CTA. `pc` is that of the instruction itself.
+class Rendezvous {
+ public:
+  explicit Rendezvous(const Program& program);
+
+  /// If this arrival completes the barrier, returns the wefts that it unblocks (which may be none).
+  std::optional<WeftSet> arrive(const Cta& cta, unsigned weft, unsigned pc, const BarrierArrival& arrival);
+
+  /// Returns the wefts whose barrier completes because a weft has just exited.
+  WeftSet on_exit(const Cta& cta);
+
+  /// Throws KernelFault if wefts disagree on the count or the place, or a barrier is pending.
+  void arrive_at_resize(const Cta& cta, unsigned weft, unsigned pc, unsigned fibers);
+
+  /// Whether wefts wait at a SETFIBERNUM and every live one has arrived.
+  [[nodiscard]] bool resize_complete(const Cta& cta) const;
+
+  /// Applies that SETFIBERNUM to the CTA, and returns its count of fibers.
+  unsigned finish_resize(Machine& machine, Cta& cta);
+};
+
+/// Who last changed each busy bit, for the deadlock report.
+class BusyBitHistory {
+ public:
+  /// Notes a set, or with `bits.take` a take that succeeded.
+  void record(const BusyBits& bits, unsigned weft, unsigned pc, std::optional<Cycle> now);
+};
+
+/// A weft that cannot go on.
+struct Blocked {
+  unsigned weft = 0;
+  unsigned pc = 0;              ///< of the instruction that blocks it
+  Event event = Event::kNone;   ///< kBarrier, kBitWait or kSetFiberNum
+  BusyBits bits;                ///< kBitWait: all that it asked for
+  unsigned barrier = 0;         ///< kBarrier
+};
+
+/// Names the wefts, the bits that they still lack, and who last changed those.
+KernelFault deadlock(const Program& program, const Cta& cta, std::span<const Blocked> blocked,
+                     const BusyBitHistory& history, std::optional<Cycle> now);
+
+}  // namespace fiber::exec

@@ -1,0 +1,105 @@
+// An instruction after decoding: no strings, and all that execution, timing and the compiler ask of it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "models/isa/listing.hpp"
+
+namespace fiber::exec {
+struct Context;
+}
+
+namespace fiber::isa {
+
+/// The kind of work an instruction is. A config gives each kind its pipe and timing.
+enum class OpClass : std::uint8_t {
+  kFp32,          ///< FADD, FMUL, FFMA
+  kIntegerMul,    ///< IMAD, IDP, VIADD
+  kIntegerWide,   ///< IMAD.WIDE, IMAD.HI
+  kAlu,           ///< IADD3, LOP3, SHF, MOV, SEL, compares, FMNMX, F2FP, I2FP, CS2R, VOTE
+  kFp16,          ///< HADD2, HMUL2, HFMA2
+  kFp16Tensor,    ///< HFMA2.MMA
+  kFp64,          ///< DADD, DMUL, DFMA, DSETP
+  kSpecial,       ///< MUFU, F2I, I2F, F2F, FRND, POPC, FLO, BREV, FCHK; guarded by a scoreboard
+  kMatrix,        ///< HMMA
+  kUniform,       ///< the uniform datapath, ULDC, R2UR, VOTEU, SETWINDOW, SETVIEW
+  kSystemRead,    ///< S2R, S2UR
+  kConstantLoad,  ///< LDC
+  kShuffle,       ///< SHFL
+  kLoad,          ///< LDG, LDS, LDSM, LDL, LD
+  kStore,         ///< STG, STS, STL, ST
+  kAtomic,        ///< ATOMS, ATOMG, RED
+  kAsyncCopy,     ///< LDGSTS
+  kAsyncCommit,   ///< LDGDEPBAR
+  kFence,         ///< MEMBAR
+  kBranch,        ///< BRA, CALL, RET, EXIT, BSSY, BSYNC, BREAK, WARPSYNC, YIELD
+  kBarrier,       ///< BAR
+  kDependence,    ///< DEPBAR.LE
+  kBitWait,       ///< DEPBAR.WAIT
+  kBitSet,        ///< DEPBAR.SET
+  kSetFiberNum,   ///< SETFIBERNUM
+  kNop,           ///< NOP, ENDCOLLECTIVE
+};
+inline constexpr unsigned kOpClasses = static_cast<unsigned>(OpClass::kNop) + 1;
+
+enum class Access : std::uint8_t { kNone, kRead, kWrite };
+
+/// Operand i of an instruction comes from operand i of its statement.
+struct Operand {
+  OperandKind kind = OperandKind::kRegister;
+  Access access = Access::kNone;  ///< of the registers or the predicate that it names, in brackets too
+  std::uint8_t width = 1;         ///< consecutive registers from `index`
+  bool negate = false;
+  bool absolute = false;
+  bool invert = false;
+  bool reuse = false;
+  std::uint8_t variant = 0;  ///< the family's own code for the suffix: a half selector, an address scale
+  std::uint16_t index = kRZ;
+  std::uint16_t bank = 0;
+  std::uint16_t uniform = kURZ;    ///< in brackets: the UR that is added
+  std::uint8_t uniform_width = 1;  ///< of that UR
+  std::uint64_t value = 0;         ///< an immediate's bits, an offset, or a label's instruction index
+};
+
+/// A run of vector registers that an instruction reads or writes. RZ is never listed.
+struct RegisterRun {
+  std::uint16_t index = 0;
+  std::uint8_t width = 0;  ///< 0: none
+  bool shared = false;     ///< Vn, not Rk
+  bool reuse = false;
+};
+
+inline constexpr unsigned kMaxOperands = 8;
+inline constexpr unsigned kSourcePositions = 3;
+
+struct Instruction {
+  using Semantics = void (*)(const Instruction&, exec::Context&);
+
+  Semantics semantics = nullptr;
+  OpClass op_class = OpClass::kNop;
+  Control control;
+  Operand guard{.kind = OperandKind::kPredicate, .access = Access::kRead, .index = kPT};
+
+  /// By operand position A, B, C, which is what the reuse cache goes by.
+  std::array<RegisterRun, kSourcePositions> sources{};
+  RegisterRun destination;
+  bool reads_shared_registers = false;
+  bool sets_base = false;  ///< SETWINDOW, SETVIEW
+
+  /// kDependence: the weft issues this only once scoreboard i holds at most `scoreboard_limits[i]`.
+  std::array<std::uint8_t, kScoreboards> scoreboard_limits{255, 255, 255, 255, 255, 255};
+  /// kMatrix: the multiply-adds it does, and the FP16 multiply-adds that would hold the array as long.
+  std::uint32_t multiply_adds = 0;
+  std::uint32_t fp16_equivalent_work = 0;
+
+  std::uint32_t modifiers = 0;  ///< in the family's own encoding
+  std::uint8_t operand_count = 0;
+  std::array<Operand, kMaxOperands> operand_slots{};
+  unsigned line = 0;  ///< in the listing's file
+
+  [[nodiscard]] std::span<const Operand> operands() const { return {operand_slots.data(), operand_count}; }
+};
+
+}  // namespace fiber::isa

@@ -1,0 +1,5 @@
+file(GLOB benches CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt)
+foreach(bench IN LISTS benches)
+  get_filename_component(folder ${bench} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

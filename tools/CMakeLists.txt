@@ -1,0 +1,5 @@
+file(GLOB tools CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(tool IN LISTS tools)
+  get_filename_component(folder ${tool} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
