@@ -1,1 +1,1 @@
-
+fiber_library(fiber_hw . core tensor memory fiber LINK fiber_models PkgConfig::systemc)

@@ -25,6 +25,7 @@ struct SimulationResult {
 
 /// Runs the grid on an SM bound to our L2, and leaves all its outputs in `grid.memory`.
 /// Throws InputError if the machine cannot run it, and KernelFault.
-SimulationResult simulate(const config::Config& config, exec::Grid& grid, const SimulationOptions& options = {});
+SimulationResult simulate(const config::Config& config, exec::Grid& grid,
+                          const SimulationOptions& options = {});
 
 }  // namespace fiber::hw

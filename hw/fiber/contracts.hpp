@@ -1,14 +1,15 @@
 // The cycle contracts of FIBER's units: what goes in and what comes out in one cycle.
 //
 // Each has a C++ model beside this file and a SystemVerilog module in rtl/. `Out` is a function of the unit's
-// state and this cycle's `In`; the state moves at the end of the cycle. Fields behind a false `valid`, and null
-// data, are don't-cares. Data that `Out` points at lasts until the unit's next step.
+// state and this cycle's `In`; the state moves at the end of the cycle. Fields behind a false `valid`, and
+// null data, are don't-cares. Data that `Out` points at lasts until the unit's next step.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <string_view>
 
+#include "hw/bits.hpp"
 #include "models/base/lanes.hpp"
 #include "models/config/config.hpp"
 #include "models/isa/instruction.hpp"
@@ -70,10 +71,10 @@ struct Selector {
 /// Gives remote reads the bank ports that local reads leave free. One in the SM.
 ///
 /// A request is eligible if its bank is not busy, and starved if it has lost `starvation_limit` cycles in a
-/// row. Each subpartition sends at most one register: its winner is the first eligible starved request, else the
-/// first eligible one, counting round from its pointer. The pointer starts at 0 and moves to the requester after
-/// the winner. All requests for the winner's register are granted with it. A requester's count of losses returns
-/// to 0 when it is granted or asks for nothing.
+/// row. Each subpartition sends at most one register: its winner is the first eligible starved request, else
+/// the first eligible one, counting round from its pointer. The pointer starts at 0 and moves to the
+/// requester after the winner. All requests for the winner's register are granted with it. A requester's
+/// count of losses returns to 0 when it is granted or asks for nothing.
 struct Arbiter {
   static constexpr std::string_view kName = "arbiter";
   static constexpr unsigned kInstances = 1;
@@ -98,7 +99,8 @@ struct Arbiter {
   struct Out {
     std::uint8_t grant = 0;        ///< bit r: requester r
     PerSubpartition<Read> read{};  ///< by sending subpartition
-    std::uint8_t reserve = 0;      ///< bit b: a starved request for bank b lost again, and books its next free slot
+    std::uint8_t reserve =
+        0;  ///< bit b: a starved request for bank b lost again, and books its next free slot
   };
 };
 
@@ -135,9 +137,10 @@ struct Crossbar {
 
 /// Holds remote sources until their instruction reads them. One in each subpartition.
 ///
-/// An entry is free, then booked, requested, ready, and free again. A booking takes the lowest free entries for all
-/// its registers in order, or fails and takes none. Requests go out oldest first, from the cycle after the booking.
-/// Every output but `booked` depends on the state alone, apart from `read_entry` choosing `read_data`.
+/// An entry is free, then booked, requested, ready, and free again. A booking takes the lowest free entries
+/// for all its registers in order, or fails and takes none. Requests go out oldest first, from the cycle
+/// after the booking. Every output but `booked` depends on the state alone, apart from `read_entry` choosing
+/// `read_data`.
 struct Staging {
   static constexpr std::string_view kName = "staging";
   static constexpr unsigned kInstances = kSubpartitions;
@@ -157,8 +160,8 @@ struct Staging {
 
   struct In {
     std::array<Run, isa::kSourcePositions> book{};
-    bool granted = false;       ///< this cycle's `request` is granted; only if there is one
-    Crossbar::Delivery fill;    ///< only for a requested entry
+    bool granted = false;     ///< this cycle's `request` is granted; only if there is one
+    Crossbar::Delivery fill;  ///< only for a requested entry
     bool read = false;
     std::uint8_t read_entry = 0;  ///< a ready one
     std::uint32_t release = 0;    ///< ready entries, free from the next cycle
@@ -173,12 +176,13 @@ struct Staging {
 
 /// The empty and full bits of all registers. One in the SM. All start empty.
 ///
-/// A check passes if the wanted bit is set for every register of its mask. A set presented in cycle t shows to
-/// checks from t + set_latency, and a take that passes from t + 1; a take clears only the bit it waited for. At the
-/// end of a cycle the sets that show next are applied, then this cycle's takes. Takes are rivals if they want the
-/// same bit of one register. A take fails if a rival that is before it finds its bits set, whether or not that one
-/// wins; the order counts round from a pointer that starts at 0 and moves on by one after each cycle in which a
-/// take fails so. Opposite sets of one register in one cycle raise `conflict`, and full wins.
+/// A check passes if the wanted bit is set for every register of its mask. A set presented in cycle t shows
+/// to checks from t + set_latency, and a take that passes from t + 1; a take clears only the bit it waited
+/// for. At the end of a cycle the sets that show next are applied, then this cycle's takes. Takes are rivals
+/// if they want the same bit of one register. A take fails if a rival that is before it finds its bits set,
+/// whether or not that one wins; the order counts round from a pointer that starts at 0 and moves on by one
+/// after each cycle in which a take fails so. Opposite sets of one register in one cycle raise `conflict`,
+/// and full wins.
 struct Bitmap {
   static constexpr std::string_view kName = "bitmap";
   static constexpr unsigned kInstances = 1;
@@ -201,9 +205,9 @@ struct Bitmap {
 
   struct In {
     PerSubpartition<Bits> check{};
-    std::uint8_t take = 0;        ///< bit s: check s is a take, and so `set[s]` is not valid
+    std::uint8_t take = 0;  ///< bit s: check s is a take, and so `set[s]` is not valid
     PerSubpartition<Bits> set{};
-    bool clear = false;           ///< all return to empty, and sets on their way are dropped; nothing else is valid
+    bool clear = false;  ///< all return to empty, and sets on their way are dropped; nothing else is valid
   };
   struct Out {
     std::uint8_t passed = 0;       ///< bit s: check s
@@ -213,16 +217,17 @@ struct Bitmap {
   };
 };
 
-/// Picks the weft that issues and the weft whose bits are checked. One in each subpartition, on a baseline too.
+/// Picks the weft that issues and the weft whose bits are checked. One in each subpartition, on a baseline
+/// too.
 ///
-/// Slot i is bit i of each mask. A slot is dead, or live and one of: running, waiting (awake, being checked, or
-/// asleep), or arrived at SETFIBERNUM. `report` takes effect before this cycle's picks; every other input, and the
-/// picks themselves, at the end of the cycle.
+/// Slot i is bit i of each mask. A slot is dead, or live and one of: running, waiting (awake, being checked,
+/// or asleep), or arrived at SETFIBERNUM. `report` takes effect before this cycle's picks; every other input,
+/// and the picks themselves, at the end of the cycle.
 ///
-/// `issue` is a running slot that is ready. The greedy policies keep the slot that issued last while it is one, else
-/// take the highest (youngest) or the lowest (oldest); round robin takes the next above it, wrapping. `check` is the
-/// next awake slot above the one last checked, wrapping; it is being checked until its verdict. Both "last" slots
-/// start at 0.
+/// `issue` is a running slot that is ready. The greedy policies keep the slot that issued last while it is
+/// one, else take the highest (youngest) or the lowest (oldest); round robin takes the next above it,
+/// wrapping. `check` is the next awake slot above the one last checked, wrapping; it is being checked until
+/// its verdict. Both "last" slots start at 0.
 struct WeftScheduler {
   static constexpr std::string_view kName = "scheduler";
   static constexpr unsigned kInstances = kSubpartitions;
@@ -252,8 +257,9 @@ struct WeftScheduler {
     Report report;
     Verdict verdict = Verdict::kNone;      ///< on the last cycle's `check`: kNone exactly if there was none
     PerSubpartition<Bitmap::Wake> wake{};  ///< wakes the sleepers with one of these keys
-    /// All four schedulers have `all_arrived`, and traffic has drained. For one cycle, t; `released` follows in
-    /// t + setfibernum_cycles. From the cycle after that, slots below `resize_wefts` run and the rest are dead.
+    /// All four schedulers have `all_arrived`, and traffic has drained. For one cycle, t; `released` follows
+    /// in t + setfibernum_cycles. From the cycle after that, slots below `resize_wefts` run and the rest are
+    /// dead.
     bool resize = false;
     std::uint8_t resize_wefts = 0;  ///< 0 to `wefts`; read with `resize`
   };

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "hw/fiber/contracts.hpp"
+
+namespace fiber::hw {
+
+class WeftSchedulerModel {
+ public:
+  using Contract = WeftScheduler;
+
+  explicit WeftSchedulerModel(WeftScheduler::Params params) : params_(params) {}
+
+  void step(const WeftScheduler::In& in, WeftScheduler::Out& out);
+
+ private:
+  void take_report(const WeftScheduler::Report& report);
+  WeftScheduler::Pick pick_issue(std::uint64_t ready);
+  void take_verdict(WeftScheduler::Verdict verdict, unsigned slot);
+  void wake_sleepers(const PerSubpartition<Bitmap::Wake>& wakes);
+
+  WeftScheduler::Params params_;
+  std::uint64_t running_ = 0;
+  std::uint64_t waiting_ = 0;
+  std::uint64_t awake_ = 0;   ///< waiting, and in line for a check
+  std::uint64_t asleep_ = 0;  ///< waiting, until a set has its key
+  std::array<Bitmap::WakeKey, kMaxWeftsPerSubpartition> keys_{};
+  unsigned last_issued_ = 0;
+  unsigned last_checked_ = 0;
+  unsigned cycles_to_release_ = 0;
+  unsigned wefts_after_release_ = 0;
+};
+
+}  // namespace fiber::hw

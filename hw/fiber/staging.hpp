@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "hw/fiber/contracts.hpp"
+#include "hw/ring.hpp"
+
+namespace fiber::hw {
+
+class StagingModel {
+ public:
+  using Contract = Staging;
+
+  explicit StagingModel(Staging::Params params)
+      : data_(params.entries), free_(static_cast<std::uint32_t>(low_bits(params.entries))) {}
+
+  void step(const Staging::In& in, Staging::Out& out);
+
+ private:
+  std::uint32_t book(const Staging::In& in);
+
+  std::vector<Lanes> data_;
+  std::uint32_t free_;
+  std::uint32_t ready_ = 0;
+  Ring<Staging::Request> unrequested_;
+};
+
+}  // namespace fiber::hw
