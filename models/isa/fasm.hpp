@@ -1,0 +1,38 @@
+// The text of a `.fasm` listing (docs/fasm.md). Parsing throws InputError at the first fault.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "models/base/error.hpp"
+#include "models/isa/listing.hpp"
+
+namespace fiber::isa {
+
+/// What a statement gets when it gives no control bits: it waits for all that came before, and is waited for.
+inline constexpr Control kSafeControl{
+    .stall = 15, .yield = true, .write_scoreboard = 5, .read_scoreboard = 4, .wait_mask = 0x3f};
+
+/// The shortest listing is ".fasm 1\n.target sm_80\n.kernel k\nEXIT;\n.end\n". `file` names it in messages.
+Listing parse_listing(std::string_view text, const std::string& file);
+Listing read_listing(const std::string& path);
+std::string to_text(const Listing& listing);
+
+/// Such as "@!P0 LDS R4, [R2+0x10] ; stall=2 yield write=1 read=0 wait=2,3". The semicolon is needed only
+/// before control bits. Once one control field is given, the others are as in `Control{}`.
+Statement parse_statement(std::string_view text, const Place& place = {});
+/// The instruction as nvdisasm spells it, with no labels, semicolon or control bits.
+std::string to_text(const Statement& statement);
+
+Control parse_control(std::string_view text, const Place& place = {});
+std::string to_text(const Control& control);
+
+OperandText parse_operand(std::string_view text, const Place& place = {});
+std::string to_text(const OperandText& operand);
+
+/// "sm_80", "sm_90a"
+std::string_view name_of(Architecture architecture);
+std::optional<Architecture> architecture_named(std::string_view name);
+
+}  // namespace fiber::isa
