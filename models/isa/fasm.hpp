@@ -4,11 +4,16 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "models/base/error.hpp"
 #include "models/isa/listing.hpp"
 
 namespace fiber::isa {
+
+inline constexpr unsigned kFasmVersion = 1;
+inline constexpr unsigned kConstantBanks = 32;
+inline constexpr unsigned kConstantBankBytes = 0x10000;
 
 /// What a statement gets when it gives no control bits: it waits for all that came before, and is waited for.
 inline constexpr Control kSafeControl{
@@ -31,7 +36,8 @@ std::string to_text(const Control& control);
 OperandText parse_operand(std::string_view text, const Place& place = {});
 std::string to_text(const OperandText& operand);
 
-/// "sm_80", "sm_90a"
+/// "sm_80", "sm_90a", in the order of the enumeration.
+const std::vector<std::string>& architecture_names();
 std::string_view name_of(Architecture architecture);
 std::optional<Architecture> architecture_named(std::string_view name);
 

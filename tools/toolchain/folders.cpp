@@ -1,0 +1,56 @@
+#include "tools/toolchain/folders.hpp"
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include "models/base/error.hpp"
+#include "models/base/files.hpp"
+
+namespace fiber::toolchain {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+fs::path data_root() {
+  const fs::path installed = fs::read_symlink("/proc/self/exe").parent_path() / FIBER_DATA_FROM_PROGRAM;
+  return is_folder(installed / "configs") ? installed.lexically_normal() : FIBER_DATA_IN_SOURCE;
+}
+
+fs::path cache_root() {
+  if (fs::path own = variable("FIBER_CACHE_DIR"); !own.empty()) return own;
+  if (const fs::path shared = variable("XDG_CACHE_HOME"); !shared.empty()) return shared / "fiber";
+  if (const fs::path home = variable("HOME"); !home.empty()) return home / ".cache/fiber";
+  throw InputError({}, "there is no folder for the cache\n  hint: set FIBER_CACHE_DIR or HOME");
+}
+
+}  // namespace
+
+std::string data_path(const std::string& relative) { return data_root() / relative; }
+
+std::string cache_folder(const std::string& name) {
+  std::string folder = fs::absolute(cache_root() / name);
+  make_folder(folder);
+  return folder;
+}
+
+TemporaryFolder::TemporaryFolder() {
+  const fs::path parent = variable("TMPDIR").empty() ? "/tmp" : fs::absolute(variable("TMPDIR"));
+  path_ = parent / "fiber-XXXXXX";
+  if (mkdtemp(path_.data()) == nullptr) {
+    throw InputError({parent},
+                     "cannot make a temporary folder here: " + std::generic_category().message(errno));
+  }
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace fiber::toolchain
