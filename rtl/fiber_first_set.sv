@@ -1,0 +1,19 @@
+// Keeps only the lowest set bit, or the highest. The depth is logarithmic in Width.
+module fiber_first_set #(
+  parameter int Width   = 4,
+  parameter bit Highest = 1'b0
+) (
+  input  logic [Width-1:0] bits_i,
+  output logic [Width-1:0] first_o
+);
+  logic [Width-1:0] beaten;
+
+  always_comb begin
+    beaten = Highest ? bits_i >> 1 : bits_i << 1;
+    for (int span = 1; span < Width; span = span * 2) begin
+      beaten = beaten | (Highest ? beaten >> span : beaten << span);
+    end
+  end
+
+  assign first_o = bits_i & ~beaten;
+endmodule

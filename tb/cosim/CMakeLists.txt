@@ -1,0 +1,1 @@
+fiber_library(fiber_cosim . LINK fiber_hw fiber_toolchain)

@@ -1,0 +1,101 @@
+#include "tb/cosim/units.hpp"
+
+#include <fmt/core.h>
+
+#include "hw/fiber/contracts.hpp"
+#include "models/base/error.hpp"
+#include "models/base/files.hpp"
+#include "models/base/text.hpp"
+#include "tools/toolchain/folders.hpp"
+
+namespace fiber::cosim {
+namespace {
+
+RtlParameter parameter(const char* name, const char* key, unsigned value, unsigned least, unsigned most) {
+  if (value < least || value > most) {
+    throw InputError({}, fmt::format("{} is {}, but the RTL takes {} to {}", key, value, least, most));
+  }
+  return {name, value};
+}
+
+/// `modules` are those below the top, without their "fiber_".
+template <class Contract>
+RtlUnit unit(std::initializer_list<std::string_view> modules, std::vector<RtlParameter> parameters) {
+  const auto path_of = [](std::string_view name) {
+    return toolchain::data_path(fmt::format("rtl/fiber_{}.sv", name));
+  };
+  RtlUnit result{.name = std::string(Contract::kName),
+                 .top = fmt::format("fiber_{}", Contract::kName),
+                 .sources = {path_of("pkg")},
+                 .instances = Contract::kInstances,
+                 .parameters = std::move(parameters)};
+  for (const std::string_view name : modules) result.sources.push_back(path_of(name));
+  result.sources.push_back(path_of(Contract::kName));
+  return result;
+}
+
+std::vector<RtlUnit> our_units(const config::Config& config) {
+  const unsigned limit = hw::arbiter_params(config).starvation_limit;
+  const unsigned latency = hw::crossbar_params(config).latency;
+  const unsigned entries = hw::staging_params(config).entries;
+  const unsigned set_latency = hw::bitmap_params(config).set_latency;
+  const hw::WeftScheduler::Params scheduler = hw::scheduler_params(config);
+  return {
+      unit<hw::Selector>({"selector_lookup", "selector_lane"}, {}),
+      unit<hw::Arbiter>({"first_set", "round_robin", "onehot_mux"},
+                        {parameter("StarvationLimit", "fiber.arbiter.starvation_limit", limit, 1, 255)}),
+      unit<hw::Crossbar>({"onehot_mux", "delay", "valid_delay", "crossbar_lane"},
+                         {parameter("Latency", "fiber.crossbar.latency", latency, 1, 64)}),
+      unit<hw::Staging>({"onehot_mux", "encoder", "staging_booking", "staging_lane"},
+                        {parameter("Entries", "fiber.staging.entries", entries, 2, 32)}),
+      unit<hw::Bitmap>({"onehot_mux", "delay", "valid_delay", "bitmap_slice", "bitmap_array"},
+                       {parameter("SetLatency", "fiber.bitmap.set_latency", set_latency, 2, 64)}),
+      unit<hw::WeftScheduler>(
+          {"first_set", "round_robin", "encoder", "scheduler_keys"},
+          {parameter("Wefts", "fiber.scheduler.wefts", scheduler.wefts, 1, 64),
+           parameter("Policy", "scheduler.policy", static_cast<unsigned>(scheduler.policy), 0, 2),
+           parameter("SetfibernumCycles", "fiber.scheduler.setfibernum_cycles", scheduler.setfibernum_cycles,
+                     1, 4096)}),
+  };
+}
+
+std::size_t index_of(const std::vector<RtlUnit>& units, std::string_view name) {
+  std::vector<std::string> names;
+  for (const RtlUnit& candidate : units) {
+    if (candidate.name == name) return names.size();
+    names.push_back(candidate.name);
+  }
+  throw InputError({}, fmt::format("there is no unit {}{}", quote(name), did_you_mean(name, names)));
+}
+
+void replace(std::vector<RtlUnit>& units, const std::string& replacement) {
+  const std::size_t equals = replacement.find('=');
+  if (equals == std::string::npos || equals + 1 == replacement.size()) {
+    throw InputError({}, fmt::format("--rtl takes UNIT=FILE, not {}", quote(replacement)));
+  }
+  RtlUnit& target = units[index_of(units, replacement.substr(0, equals))];
+  if (target.replaced) throw InputError({}, fmt::format("--rtl names the {} twice", target.name));
+  target.sources.back() = replacement.substr(equals + 1);
+  target.replaced = true;
+  read_text_file(
+      target.sources.back());  // fails now, with the cause, and not after the other units are built
+}
+
+}  // namespace
+
+std::vector<RtlUnit> rtl_units(const config::Config& config, const std::vector<std::string>& replacements) {
+  if (!config.fiber.enabled) {
+    throw InputError({}, fmt::format("config {} has no FIBER units, and so no RTL\n"
+                                     "  hint: choose one with fiber.enabled, such as --config a100-fiber",
+                                     quote(config.name)));
+  }
+  std::vector<RtlUnit> units = our_units(config);
+  for (const std::string& replacement : replacements) replace(units, replacement);
+  return units;
+}
+
+const RtlUnit& unit_named(const std::vector<RtlUnit>& units, std::string_view name) {
+  return units[index_of(units, name)];
+}
+
+}  // namespace fiber::cosim

@@ -1,0 +1,36 @@
+// The table of FIBER's units as RTL. Cosimulation and synthesis both start from it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "models/config/config.hpp"
+
+namespace fiber::cosim {
+
+struct RtlParameter {
+  std::string name;
+  unsigned value = 0;
+};
+
+struct RtlUnit {
+  std::string name;  ///< its contract's: "arbiter"
+  std::string top;   ///< the module, which has the ports `clk_i` and `rst_ni`
+  /// Paths, in reading order: the package first, and last the file that holds `top`.
+  std::vector<std::string> sources;
+  unsigned instances = 0;  ///< in an SM
+  std::vector<RtlParameter> parameters;
+  bool replaced = false;  ///< the last source is the user's
+};
+
+/// The six units as `config` sizes them. Each of `replacements` is "UNIT=FILE", and puts that file in the
+/// place of the one that holds the unit's top module. Throws InputError for a machine without FIBER, a value
+/// that the RTL cannot take, or a bad replacement.
+std::vector<RtlUnit> rtl_units(const config::Config& config,
+                               const std::vector<std::string>& replacements = {});
+
+/// Throws InputError if there is none.
+const RtlUnit& unit_named(const std::vector<RtlUnit>& units, std::string_view name);
+
+}  // namespace fiber::cosim
