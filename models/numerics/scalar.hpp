@@ -9,12 +9,20 @@
 
 namespace fiber::numerics {
 
+/// What becomes of a result below the normal range. kFlush is .FTZ's treatment of results (flush the operands
+/// with `flush_subnormal`). It also flushes a product that only the coarser rounding of subnormals would lift
+/// to the smallest normal number. No sum is of that kind, so `flush_subnormal` does for the result of `add`.
+enum class Underflow : std::uint8_t { kGradual, kFlush };
+
 Bits add(Format format, Bits a, Bits b, Rounding rounding = Rounding::kNearestEven);
-Bits mul(Format format, Bits a, Bits b, Rounding rounding = Rounding::kNearestEven);
+Bits mul(Format format, Bits a, Bits b, Rounding rounding = Rounding::kNearestEven,
+         Underflow underflow = Underflow::kGradual);
 /// a * b + c.
-Bits fma(Format format, Bits a, Bits b, Bits c, Rounding rounding = Rounding::kNearestEven);
+Bits fma(Format format, Bits a, Bits b, Bits c, Rounding rounding = Rounding::kNearestEven,
+         Underflow underflow = Underflow::kGradual);
 /// a * b * 2^scale, as FMUL's .D8 to .M8 give it.
-Bits mul_scaled(Format format, Bits a, Bits b, int scale, Rounding rounding = Rounding::kNearestEven);
+Bits mul_scaled(Format format, Bits a, Bits b, int scale, Rounding rounding = Rounding::kNearestEven,
+                Underflow underflow = Underflow::kGradual);
 
 /// Unordered if either is NaN; the two zeros are equivalent.
 std::partial_ordering compare(Format format, Bits a, Bits b);

@@ -40,7 +40,11 @@ struct MmaOperands {
   std::array<Lanes*, 4> d{};
 };
 
-/// D = A * B + C for one warp. D may overlap any source.
+/// D = A * B + C for one warp. D may overlap any source. A register of A or B is eight rows (of B: columns)
+/// of 16 bytes, which is also how wgmma finds them in shared memory, so a wgmma is a loop over this.
 void mma(TensorArithmetic arithmetic, const MmaShape& shape, const MmaOperands& operands);
+
+/// The definition: one output at a time, in integers. `mma` turns to it for what its vector code leaves out.
+void scalar_mma(TensorArithmetic arithmetic, const MmaShape& shape, const MmaOperands& operands);
 
 }  // namespace fiber::numerics

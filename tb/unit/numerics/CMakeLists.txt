@@ -1,0 +1,5 @@
+fiber_tests(numerics_tests . LINK fiber_models PkgConfig::hwy)
+
+add_executable(numerics_benchmark EXCLUDE_FROM_ALL benchmark/main.cpp)
+fiber_target_defaults(numerics_benchmark)
+target_link_libraries(numerics_benchmark PRIVATE fiber_models)

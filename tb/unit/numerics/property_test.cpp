@@ -1,0 +1,173 @@
+// The scalar code against the host's IEEE 754, and the vector code against the scalar.
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <bit>
+#include <cmath>
+
+#include "models/numerics/mufu.hpp"
+#include "models/numerics/scalar.hpp"
+#include "models/numerics/vector.hpp"
+#include "tb/unit/numerics/samples.hpp"
+
+namespace fiber::numerics {
+namespace {
+
+Lanes filled(std::uint32_t word) {
+  Lanes lanes;
+  lanes.fill(word);
+  return lanes;
+}
+
+TEST(Scalar, F64AgreesWithTheHost) {
+  Samples samples(2);
+  const auto same = [](Bits ours, double host) {
+    return std::isnan(host) ? is_nan(kF64, ours) : ours == std::bit_cast<Bits>(host);
+  };
+  for (int i = 0; i < 50000; ++i) {
+    const std::array<Bits, 3> x = {samples.any(kF64), samples.any(kF64), samples.any(kF64)};
+    const auto [a, b, c] = std::bit_cast<std::array<double, 3>>(x);
+    ASSERT_TRUE(same(add(kF64, x[0], x[1]), a + b)) << i;
+    ASSERT_TRUE(same(fma(kF64, x[0], x[1], x[2]), std::fma(a, b, c))) << i;
+    // The rounding error of a product: as much cancellation as there can be.
+    ASSERT_TRUE(same(fma(kF64, x[0], x[1], std::bit_cast<Bits>(-(a * b))), std::fma(a, b, -(a * b)))) << i;
+    ASSERT_TRUE(compare(kF64, x[0], x[1]) == (a <=> b)) << i;
+  }
+}
+
+TEST(Scalar, AScaledProductIsRoundedOnce) {
+  EXPECT_EQ(mul_scaled(kF32, kF32.max_finite(), 0x40000000, -1), kF32.max_finite());
+  EXPECT_EQ(mul_scaled(kF32, 1, 0x3e000000, 3), 1);
+}
+
+TEST(Scalar, NarrowFormatsSurviveARoundTrip) {
+  for (const Format format : {kF16, kBf16, kE4m3, kE5m2}) {
+    for (Bits x = 0; x < 2 * format.sign(); ++x) {
+      ASSERT_EQ(convert(format, kF32, convert(kF32, format, x)), is_nan(format, x) ? format.nan() : x);
+    }
+  }
+}
+
+TEST(Mufu, PowersOfTwoAreExact) {
+  for (int exponent = -126; exponent <= 126; ++exponent) {
+    const auto power = std::bit_cast<std::uint32_t>(std::ldexp(1.0F, exponent));
+    const auto logarithm = std::bit_cast<std::uint32_t>(static_cast<float>(exponent));
+    Lanes lanes = filled(logarithm);
+    mufu(Mufu::kEx2, lanes, lanes);
+    EXPECT_EQ(lanes, filled(power));
+    EXPECT_EQ(mufu(Mufu::kLg2, power), logarithm);
+    EXPECT_EQ(mul(kF32, mufu(Mufu::kRcp, power), power), kF32.one());
+  }
+}
+
+/// The parameter is the set of Highway targets that are switched off.
+class Vector : public testing::TestWithParam<std::int64_t> {
+  void SetUp() override { hwy::DisableTargets(GetParam()); }
+  void TearDown() override { hwy::DisableTargets(0); }
+};
+
+INSTANTIATE_TEST_SUITE_P(Hosts, Vector, testing::Values(0, HWY_AVX2),
+                         [](const auto& host) { return host.param == 0 ? "Native" : "WithoutAvx2"; });
+
+/// Checks `vector`, which replaces its first operand, against `scalar` on each element.
+template <class VectorOperation, class ScalarOperation>
+void expect_same(const char* name, Format format, VectorOperation vector, ScalarOperation scalar) {
+  Samples samples(3);
+  for (int round = 0; round < 500; ++round) {
+    std::array<Lanes, 3> in{};
+    Lanes expected{};
+    for (unsigned bit = 0; bit < kLanes * 32; bit += format.width()) {
+      const std::array<Bits, 3> x = {samples.any(format), samples.any(format), samples.any(format)};
+      for (unsigned i = 0; i < 3; ++i) in[i][bit / 32] |= static_cast<std::uint32_t>(x[i] << bit % 32);
+      expected[bit / 32] |= static_cast<std::uint32_t>(scalar(x) << bit % 32);
+    }
+    vector(in);
+    ASSERT_EQ(in[0], expected) << name << ", round " << round;
+  }
+}
+
+TEST_P(Vector, ArithmeticEqualsScalar) {
+  for (const Format format : {kF32, kF16}) {
+    const bool wide = format == kF32;
+    expect_same(
+        "add", format, [&](auto& v) { (wide ? add_f32 : add_f16x2)(v[0], v[0], v[1]); },
+        [&](auto x) { return add(format, x[0], x[1]); });
+    expect_same(
+        "mul", format, [&](auto& v) { (wide ? mul_f32 : mul_f16x2)(v[0], v[0], v[1]); },
+        [&](auto x) { return mul(format, x[0], x[1]); });
+    expect_same(
+        "fma", format, [&](auto& v) { (wide ? fma_f32 : fma_f16x2)(v[0], v[0], v[1], v[2]); },
+        [&](auto x) { return fma(format, x[0], x[1], x[2]); });
+  }
+}
+
+TEST_P(Vector, ConversionsEqualScalar) {
+  expect_same(
+      "widen", kF32, [](auto& v) { widen_f16(v[0], v[0]); },
+      [](auto x) { return convert(kF32, kF16, x[0] & 0xffff); });
+  for (const Format to : {kF16, kBf16}) {
+    expect_same(
+        "pack", kF32, [&](auto& v) { (to == kF16 ? pack_f16x2 : pack_bf16x2)(v[0], v[0], v[1]); },
+        [&](auto x) { return convert(to, kF32, x[0]) << 16 | convert(to, kF32, x[1]); });
+  }
+}
+
+TEST_P(Vector, AnF16FmaIsRoundedOnce) {
+  // 3 * 683 is halfway between two f16 values; the smallest subnormal, which f32 would lose, decides.
+  Lanes result;
+  fma_f16x2(result, filled(0x42004200), filled(0x61566156), filled(0x00018001));
+  EXPECT_EQ(result, filled(0x68016800));
+}
+
+void expect_mma_equals_scalar(TensorArithmetic arithmetic, const MmaShape& shape, MmaFragments tile) {
+  MmaFragments expected = tile;
+  scalar_mma(arithmetic, shape, expected.operands());
+  MmaOperands operands = tile.operands();
+  for (unsigned i = 0; i < 4; ++i) operands.d[i] = &tile.a[i];
+  mma(arithmetic, shape, operands);
+  for (unsigned i = 0; i < shape.accumulator_registers(); ++i) ASSERT_EQ(tile.a[i], expected.c[i]);
+}
+
+TEST_P(Vector, MmaEqualsScalarEvenWhenDReplacesA) {
+  const std::array<MmaShape, 8> shapes = {{{kF16, kF32, 16},
+                                           {kF16, kF32, 8},
+                                           {kF16, kF16, 16},
+                                           {kF16, kF16, 8},
+                                           {kBf16, kF32, 16},
+                                           {kBf16, kF32, 8},
+                                           {kTf32, kF32, 8},
+                                           {kTf32, kF32, 4}}};
+  Samples samples(4);
+  for (const MmaShape& shape : shapes) {
+    for (unsigned index = 0; index < 64 && !HasFailure(); ++index) {
+      SCOPED_TRACE(testing::Message() << "shape " << &shape - shapes.data() << ", tile " << index);
+      const MmaFragments tile = samples.fragments(shape, index);
+      expect_mma_equals_scalar(kA100Tensor, shape, tile);
+      expect_mma_equals_scalar(kH100Tensor, shape, tile);
+    }
+  }
+}
+
+TEST_P(Vector, TheLargestSumDoesNotWrap) {
+  MmaFragments tile;
+  tile.a.fill(filled(0x3fff3fff));
+  tile.b.fill(filled(0x3fff3fff));
+  tile.c.fill(filled(0x3fffffff));
+  expect_mma_equals_scalar(kH100Tensor, {}, tile);
+}
+
+TEST(Tensor, TheA100KeepsOneBitFewer) {
+  // Sixteen products of 2^-25 beside an accumulator of 1.
+  for (const auto& [arithmetic, expected] :
+       {std::pair(kA100Tensor, 0x3f800000U), {kH100Tensor, 0x3f800004U}}) {
+    MmaFragments tile;
+    tile.a.fill(filled(0x0c000c00));
+    tile.b.fill(filled(0x08000800));
+    tile.c.fill(filled(0x3f800000));
+    mma(arithmetic, {}, tile.operands());
+    EXPECT_EQ(tile.c[0], filled(expected));
+  }
+}
+
+}  // namespace
+}  // namespace fiber::numerics
