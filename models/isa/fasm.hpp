@@ -19,6 +19,11 @@ inline constexpr unsigned kConstantBankBytes = 0x10000;
 inline constexpr Control kSafeControl{
     .stall = 15, .yield = true, .write_scoreboard = 5, .read_scoreboard = 4, .wait_mask = 0x3f};
 
+/// Where nvcc puts the parameters in constant bank 0.
+constexpr unsigned default_parameter_base(Architecture architecture) {
+  return architecture == Architecture::kSm80 ? 0x160 : 0x210;
+}
+
 /// The shortest listing is ".fasm 1\n.target sm_80\n.kernel k\nEXIT;\n.end\n". `file` names it in messages.
 Listing parse_listing(std::string_view text, const std::string& file);
 Listing read_listing(const std::string& path);

@@ -140,7 +140,7 @@ class Reader {
     const std::string name(take_word());
     if (name.empty()) fail("the kernel has no name");
     if (!kernel_names_.insert(name).second) fail("there is already a kernel " + quote(name));
-    const unsigned base = listing_.architecture == Architecture::kSm80 ? 0x160 : 0x210;
+    const unsigned base = default_parameter_base(listing_.architecture);
     listing_.kernels.push_back(
         {.name = name, .registers = kDefaultRegisters, .parameter_base = base, .line = place_.line});
   }

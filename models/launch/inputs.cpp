@@ -1,0 +1,128 @@
+#include "models/launch/inputs.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+
+#include "models/base/text.hpp"
+#include "models/launch/npy.hpp"
+#include "models/numerics/scalar.hpp"
+
+namespace fiber::launch {
+namespace {
+
+std::uint64_t split_mix_64(std::uint64_t seed, std::uint64_t index) {
+  std::uint64_t z = seed + (index + 1) * 0x9E3779B97F4A7C15;
+  z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
+  z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
+  return z ^ (z >> 31);
+}
+
+struct Fill {
+  const Buffer& buffer;
+
+  std::vector<std::uint8_t> operator()(Zeros /*fill*/) const {
+    return std::vector<std::uint8_t>(buffer.bytes());
+  }
+
+  std::vector<std::uint8_t> operator()(const NpyFile& file) const {
+    return read_npy(file.path, buffer.type, buffer.shape);
+  }
+
+  std::vector<std::uint8_t> operator()(const Random<double>& random) const {
+    const numerics::Format format = buffer.type.format.value_or(numerics::kF32);
+    return draw(random.seed, [&](std::uint64_t z) {
+      const auto value =
+          static_cast<float>(random.lo + (random.hi - random.lo) * static_cast<double>(z >> 40) / 0x1p24);
+      return numerics::convert(format, numerics::kF32, std::bit_cast<std::uint32_t>(value));
+    });
+  }
+
+  std::vector<std::uint8_t> operator()(const Random<std::int64_t>& random) const {
+    const auto lo = static_cast<std::uint64_t>(random.lo);
+    const std::uint64_t span = static_cast<std::uint64_t>(random.hi) - lo;
+    return draw(random.seed, [&](std::uint64_t z) { return lo + (z >> 32) % span; });
+  }
+
+  template <class ToBits>
+  [[nodiscard]] std::vector<std::uint8_t> draw(std::uint64_t seed, ToBits to_bits) const {
+    std::vector<std::uint8_t> bytes(buffer.bytes());
+    const std::uint64_t count = element_count(buffer.shape);
+    for (std::uint64_t i = 0; i < count; ++i)
+      set_element(buffer.type, bytes, i, to_bits(split_mix_64(seed, i)));
+    return bytes;
+  }
+};
+
+const isa::KernelText& kernel_of(const Launch& launch, const isa::Listing& listing) {
+  if (!launch.entry && listing.kernels.size() == 1) return listing.kernels.front();
+  std::vector<std::string> names;
+  for (const isa::KernelText& kernel : listing.kernels) {
+    if (kernel.name == launch.entry) return kernel;
+    names.push_back(kernel.name);
+  }
+  const std::string cause = launch.entry
+                                ? "has no kernel " + quote(*launch.entry)
+                                : fmt::format("has {} kernels, so 'entry' must name one", names.size());
+  throw InputError(launch.entry_place,
+                   launch.kernel + " " + cause + did_you_mean(launch.entry.value_or(""), names));
+}
+
+void check_arguments(const Launch& launch, const isa::KernelText& kernel) {
+  if (launch.arguments.size() != kernel.parameters.size()) {
+    std::vector<std::string> sizes;
+    for (const isa::Parameter& parameter : kernel.parameters)
+      sizes.push_back(std::to_string(parameter.bytes));
+    throw InputError(
+        launch.arguments_place,
+        fmt::format("args has {} items, but {} takes {} (sizes in bytes: [{}])", launch.arguments.size(),
+                    quote(kernel.name), sizes.size(), join(sizes, ", ")));
+  }
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    const Argument& argument = launch.arguments[i];
+    if (argument.bytes != kernel.parameters[i].bytes) {
+      throw InputError(argument.place,
+                       fmt::format("args[{}] has {} bytes, but that parameter of {} has {}", i,
+                                   argument.bytes, quote(kernel.name), kernel.parameters[i].bytes));
+    }
+    if (argument.kind == Argument::Kind::kTensorMap) {
+      throw InputError(argument.place,
+                       fmt::format("args[{}] is a tensor map, and TMA is not supported yet", i));
+    }
+  }
+}
+
+std::vector<std::uint8_t> pack_arguments(const Launch& launch, const isa::KernelText& kernel,
+                                         const exec::GlobalMemory& memory) {
+  std::vector<std::uint8_t> bytes;
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    const Argument& argument = launch.arguments[i];
+    const bool is_pointer = argument.kind == Argument::Kind::kBuffer;
+    const std::uint64_t bits = argument.value + (is_pointer ? memory.buffers()[argument.index].address : 0);
+    const unsigned offset = kernel.parameters[i].offset;
+    bytes.resize(std::max<std::size_t>(bytes.size(), offset + argument.bytes));
+    std::memcpy(&bytes[offset], &bits, argument.bytes);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::vector<std::uint8_t> initial_contents(const Buffer& buffer) {
+  return std::visit(Fill{buffer}, buffer.fill);
+}
+
+exec::Grid build_grid(const Launch& launch, const isa::Listing& listing) {
+  const isa::KernelText& kernel = kernel_of(launch, listing);
+  check_arguments(launch, kernel);
+  exec::Grid grid{.program = exec::decode(listing, kernel),
+                  .ctas = launch.grid,
+                  .block = launch.block,
+                  .dynamic_shared_bytes = launch.dynamic_shared_bytes};
+  for (const Buffer& buffer : launch.buffers) grid.memory.map(buffer.name, initial_contents(buffer));
+  grid.parameters = pack_arguments(launch, kernel, grid.memory);
+  return grid;
+}
+
+}  // namespace fiber::launch

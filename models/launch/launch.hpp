@@ -1,0 +1,82 @@
+// A launch file (docs/launch-files.md), checked in itself but not yet against its kernel.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "models/base/error.hpp"
+#include "models/exec/grid.hpp"
+#include "models/launch/array.hpp"
+
+namespace fiber::launch {
+
+template <class Number>
+struct Random {
+  std::uint64_t seed = 0;
+  Number lo = 0;
+  Number hi = 0;
+};
+
+struct Zeros {};
+
+struct NpyFile {
+  std::string path;
+};
+
+struct Expectation {
+  std::vector<std::uint8_t> bytes;
+  double rtol = 0;
+  double atol = 0;
+};
+
+struct Buffer {
+  std::string name;
+  DataType type;
+  Shape shape;
+  std::variant<Zeros, Random<double>, Random<std::int64_t>, NpyFile> fill;
+  std::optional<Expectation> expect;
+
+  [[nodiscard]] std::uint64_t bytes() const { return element_count(shape) * type.bytes; }
+};
+
+/// The arguments of cuTensorMapEncodeTiled, innermost dimension first.
+struct TensorMap {
+  std::string name;
+  std::size_t buffer = 0;  ///< an index into `Launch::buffers`
+  Shape dims;
+  Shape strides;  ///< in bytes, of every dimension but the first
+  Shape box;
+  unsigned swizzle = 0;
+};
+
+struct Argument {
+  enum class Kind : std::uint8_t { kScalar, kBuffer, kTensorMap };
+
+  Kind kind = Kind::kScalar;
+  unsigned bytes = 0;
+  std::size_t index = 0;    ///< of the buffer or the tensor map
+  std::uint64_t value = 0;  ///< a scalar's bits, or the offset into the buffer
+  Place place;
+};
+
+struct Launch {
+  std::string file;
+  std::string kernel;  ///< the path of a cubin or a listing
+  std::optional<std::string> entry;
+  Place entry_place;
+  exec::Dim3 grid;
+  exec::Dim3 block;
+  unsigned dynamic_shared_bytes = 0;
+  std::vector<Argument> arguments;
+  Place arguments_place;
+  std::vector<Buffer> buffers;  ///< in the file's order
+  std::vector<TensorMap> tensor_maps;
+};
+
+/// Reads the expected outputs too, so that no run is wasted on a bad one. Throws InputError.
+Launch read_launch(const std::string& path);
+
+}  // namespace fiber::launch
