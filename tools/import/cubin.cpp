@@ -1,0 +1,222 @@
+#include "tools/import/cubin.hpp"
+
+#include <fmt/core.h>
+#include <gelf.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <memory>
+
+#include "models/base/text.hpp"
+#include "models/isa/fasm.hpp"
+
+namespace fiber::import {
+namespace {
+
+constexpr unsigned kEntryPoint = 0x10;  ///< in a symbol's st_other
+constexpr unsigned kFirstAbiWithShiftedSm = 8;
+constexpr unsigned kReservedSharedBytes = 1024;  ///< from sm_90 on, counted in the kernel's shared section
+constexpr std::uint32_t kUnboundedStack = 0xffffffff;  ///< recursion
+constexpr unsigned kDriverDefaultStack = 1024;
+
+/// The ids of the `.nv.info` records that we read.
+enum class Attribute : std::uint8_t {
+  kParameterBank = 0x0a,
+  kStackBytes = 0x12,
+  kParameter = 0x17,
+  kRegisters = 0x2f,
+  kLargeParameter = 0x45,
+};
+
+struct Record {
+  Attribute attribute;
+  std::string_view data;
+};
+
+struct Section {
+  std::uint64_t size = 0;
+  std::string_view data;  ///< empty if it takes no room in the file
+  unsigned link = 0;
+};
+
+class CubinParser {
+ public:
+  CubinParser(std::string bytes, const std::string& file) : bytes_(std::move(bytes)), place_{file} {}
+
+  Cubin parse() {
+    const GElf_Ehdr header = open();
+    Cubin cubin{.architecture = architecture_of(header)};
+    if (header.e_type != ET_EXEC)
+      fail("it is relocatable device code\n  hint: build it without -rdc, or link it");
+    read_sections(header);
+    const Section& symbols = required(".symtab");
+    for (std::size_t i = 0; i < symbols.data.size() / sizeof(Elf64_Sym); ++i) {
+      const auto symbol = field<Elf64_Sym>(symbols.data, i * sizeof(Elf64_Sym));
+      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || (symbol.st_other & kEntryPoint) == 0) continue;
+      cubin.kernels.push_back(read_kernel(string_at(symbols.link, symbol.st_name), i, cubin.architecture));
+    }
+    if (cubin.kernels.empty()) fail("the cubin holds no kernel");
+    return cubin;
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& cause) const { throw InputError(place_, cause); }
+  [[noreturn]] void damaged(std::string_view cause) const {
+    fail(fmt::format("the cubin is damaged: {}", cause));
+  }
+
+  void require_in_file(std::string_view what, std::uint64_t offset, std::uint64_t size) const {
+    if (offset <= bytes_.size() && size <= bytes_.size() - offset) return;
+    fail(fmt::format("the cubin is truncated: it has {} bytes, and {} would end at byte {}", bytes_.size(),
+                     what, offset + size));
+  }
+
+  template <class Value>
+  [[nodiscard]] Value field(std::string_view data, std::size_t offset) const {
+    if (offset + sizeof(Value) > data.size()) damaged("a record is too short");
+    Value value{};
+    std::memcpy(&value, data.data() + offset, sizeof(Value));
+    return value;
+  }
+
+  GElf_Ehdr open() {
+    constexpr std::string_view kHint = "\n  hint: `nvcc -cubin -arch=sm_80 FILE.cu` makes one";
+    if (!looks_like_elf(bytes_)) fail(fmt::format("it is not a cubin: it has no ELF header{}", kHint));
+    require_in_file("its header", 0, sizeof(Elf64_Ehdr));
+    // libelf hides a section table that is cut off, and would leave us with the wrong cause.
+    const auto header = field<Elf64_Ehdr>(bytes_, 0);
+    if (header.e_machine != EM_CUDA) fail(fmt::format("it is not a cubin, but host code{}", kHint));
+    if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
+      damaged("it is not a 64-bit, little-endian ELF file");
+    }
+    require_in_file("its section table", header.e_shoff, std::uint64_t{header.e_shnum} * header.e_shentsize);
+    require_in_file("its segment table", header.e_phoff, std::uint64_t{header.e_phnum} * header.e_phentsize);
+    elf_version(EV_CURRENT);
+    elf_.reset(elf_memory(bytes_.data(), bytes_.size()));
+    if (elf_kind(elf_.get()) != ELF_K_ELF) damaged("its ELF header is not valid");
+    return header;
+  }
+
+  [[nodiscard]] isa::Architecture architecture_of(const GElf_Ehdr& header) const {
+    const unsigned sm =
+        (header.e_flags >> (header.e_ident[EI_ABIVERSION] < kFirstAbiWithShiftedSm ? 0 : 8)) & 0xff;
+    for (const char* suffix : {"", "a"}) {
+      if (const auto architecture = isa::architecture_named(fmt::format("sm_{}{}", sm, suffix)))
+        return *architecture;
+    }
+    fail(fmt::format("the cubin is for sm_{}, which is not supported\n  hint: build it for {}", sm,
+                     join(isa::architecture_names(), " or ")));
+  }
+
+  [[nodiscard]] std::string string_at(std::size_t table, std::size_t offset) const {
+    const char* text = elf_strptr(elf_.get(), table, offset);
+    if (text == nullptr) damaged("a name lies outside its string table");
+    return text;
+  }
+
+  void read_sections(const GElf_Ehdr& file) {
+    for (Elf_Scn* scn = elf_nextscn(elf_.get(), nullptr); scn != nullptr;
+         scn = elf_nextscn(elf_.get(), scn)) {
+      GElf_Shdr header{};
+      if (gelf_getshdr(scn, &header) == nullptr) damaged(elf_errmsg(-1));
+      const std::string name = string_at(file.e_shstrndx, header.sh_name);
+      Section& section = sections_[name] = {.size = header.sh_size, .link = header.sh_link};
+      if (header.sh_type == SHT_NOBITS) continue;
+      require_in_file("the section " + quote(name), header.sh_offset, header.sh_size);
+      section.data = std::string_view(bytes_).substr(header.sh_offset, header.sh_size);
+    }
+  }
+
+  [[nodiscard]] const Section& required(const std::string& name) const {
+    const auto found = sections_.find(name);
+    if (found == sections_.end()) damaged("it has no section " + quote(name));
+    return found->second;
+  }
+
+  /// A record is a format, an id and 16 bits, which in one format are the length of what follows.
+  [[nodiscard]] std::vector<Record> records_of(const std::string& section) const {
+    constexpr std::uint8_t kFormatWithData = 4;
+    constexpr std::size_t kHeadBytes = 4;
+    std::vector<Record> records;
+    for (std::string_view rest = required(section).data; !rest.empty();) {
+      const auto value = field<std::uint16_t>(rest, 2);
+      const std::size_t length = field<std::uint8_t>(rest, 0) == kFormatWithData ? value : 0;
+      if (kHeadBytes + length > rest.size()) damaged("a record overruns " + quote(section));
+      records.push_back({field<Attribute>(rest, 1), rest.substr(kHeadBytes, length)});
+      rest.remove_prefix(kHeadBytes + length);
+    }
+    return records;
+  }
+
+  void read_resources(isa::KernelText& kernel, std::size_t symbol) const {
+    for (const auto& [attribute, data] : records_of(".nv.info")) {
+      if (attribute != Attribute::kRegisters && attribute != Attribute::kStackBytes) continue;
+      if (field<std::uint32_t>(data, 0) != symbol) continue;
+      (attribute == Attribute::kRegisters ? kernel.registers : kernel.local_bytes) =
+          field<std::uint32_t>(data, 4);
+    }
+    if (kernel.registers == 0) damaged("it gives no register count for " + quote(kernel.name));
+    if (kernel.local_bytes == kUnboundedStack) kernel.local_bytes = kDriverDefaultStack;
+  }
+
+  void read_parameters(isa::KernelText& kernel) const {
+    constexpr unsigned kSizeShift = 18;
+    for (const auto& [attribute, data] : records_of(".nv.info." + kernel.name)) {
+      if (attribute == Attribute::kParameterBank) {
+        kernel.parameter_base = field<std::uint16_t>(data, 4);
+      } else if (attribute == Attribute::kParameter) {
+        kernel.parameters.push_back(
+            {field<std::uint16_t>(data, 6), field<std::uint32_t>(data, 8) >> kSizeShift});
+      } else if (attribute == Attribute::kLargeParameter) {
+        kernel.parameters.push_back({field<std::uint16_t>(data, 6), field<std::uint16_t>(data, 8)});
+      }
+    }
+    std::sort(kernel.parameters.begin(), kernel.parameters.end(),
+              [](const isa::Parameter& a, const isa::Parameter& b) { return a.offset < b.offset; });
+  }
+
+  /// A bank is the module's, or one kernel's own.
+  void read_constant_banks(isa::KernelText& kernel) const {
+    for (unsigned bank = 1; bank < isa::kConstantBanks; ++bank) {
+      auto found = sections_.find(fmt::format(".nv.constant{}.{}", bank, kernel.name));
+      if (found == sections_.end()) found = sections_.find(fmt::format(".nv.constant{}", bank));
+      if (found == sections_.end()) continue;
+      kernel.constant_banks[bank].assign(found->second.data.begin(), found->second.data.end());
+    }
+  }
+
+  [[nodiscard]] unsigned shared_bytes_of(const std::string& name, isa::Architecture architecture) const {
+    const auto found = sections_.find(".nv.shared." + name);
+    const unsigned bytes = found == sections_.end() ? 0 : found->second.size;
+    return architecture == isa::Architecture::kSm80 ? bytes : bytes - std::min(bytes, kReservedSharedBytes);
+  }
+
+  [[nodiscard]] CubinKernel read_kernel(const std::string& name, std::size_t symbol,
+                                        isa::Architecture architecture) const {
+    isa::KernelText kernel{.name = name,
+                           .shared_bytes = shared_bytes_of(name, architecture),
+                           .parameter_base = isa::default_parameter_base(architecture)};
+    read_resources(kernel, symbol);
+    read_parameters(kernel);
+    read_constant_banks(kernel);
+    return {kernel, required(".text." + name).data.size() / isa::kInstructionBytes};
+  }
+
+  std::string bytes_;
+  Place place_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
+  std::map<std::string, Section> sections_;
+};
+
+}  // namespace
+
+bool looks_like_elf(std::string_view bytes) {
+  return !bytes.empty() && std::string_view(ELFMAG).starts_with(bytes.substr(0, SELFMAG));
+}
+
+Cubin parse_cubin(std::string bytes, const std::string& file) {
+  return CubinParser(std::move(bytes), file).parse();
+}
+
+}  // namespace fiber::import

@@ -1,0 +1,78 @@
+#include "tools/import/disassembly.hpp"
+
+#include <utility>
+
+#include "models/base/text.hpp"
+#include "models/isa/fasm.hpp"
+
+namespace fiber::import {
+namespace {
+
+/// What stands between the first `opening` and the next `closing`.
+std::string_view between(std::string_view text, std::string_view opening, std::string_view closing) {
+  const std::size_t start = text.find(opening);
+  if (start == std::string_view::npos) return {};
+  text.remove_prefix(start + opening.size());
+  return text.substr(0, text.find(closing));
+}
+
+/// Bits 105 to 121 of an instruction, given its upper 64.
+isa::Control control_of(std::uint64_t upper) {
+  const auto bits = [upper](unsigned lowest, unsigned count) {
+    return static_cast<std::uint8_t>((upper >> (lowest - 64)) & ((1U << count) - 1));
+  };
+  return {.stall = bits(105, 4),
+          .yield = bits(109, 1) == 0,
+          .write_scoreboard = bits(110, 3),
+          .read_scoreboard = bits(113, 3),
+          .wait_mask = bits(116, 6)};
+}
+
+/// From `/*0010*/  BRX R2 -0x20 (*"BRANCH_TARGETS .L_x_1"*);  /* 0x... */`, the part before any such remark.
+std::string_view instruction_in(std::string_view line) {
+  const std::string_view instruction = between(line, "*/", ";");
+  return instruction.substr(0, instruction.find("(*"));
+}
+
+/// From `//## File "gemm.cu", line 12`.
+isa::SourceLine source_in(std::string_view line) {
+  const auto number = parse_unsigned(between(line, "\", line ", " "));
+  return {std::string(between(line, "\"", "\", line ")), static_cast<unsigned>(number.value_or(0))};
+}
+
+}  // namespace
+
+std::map<std::string, std::vector<isa::Statement>> parse_disassembly(std::string_view text,
+                                                                     const std::string& file) {
+  std::map<std::string, std::vector<isa::Statement>> functions;
+  std::vector<isa::Statement>* statements = nullptr;
+  std::vector<std::string> labels;
+  isa::SourceLine source;
+  for (std::string_view line : split(text, '\n')) {
+    line = trim(line);
+    if (consume(line, ".section\t")) {
+      statements =
+          consume(line, ".text.") ? &functions[std::string(line.substr(0, line.find(',')))] : nullptr;
+      labels.clear();
+      source = {};
+    } else if (statements == nullptr || line.starts_with(".text.")) {
+      continue;
+    } else if (line.starts_with("//## File")) {
+      source = source_in(line);
+    } else if (line.starts_with("/* 0x")) {
+      const auto upper = parse_unsigned(between(line, " ", " "));
+      if (!upper || statements->empty())
+        throw InputError({file}, "nvdisasm wrote the stray line " + quote(line));
+      statements->back().control = control_of(*upper);
+    } else if (line.starts_with("/*")) {
+      statements->push_back(isa::parse_statement(instruction_in(line), {file}));
+      statements->back().labels = std::exchange(labels, {});
+      statements->back().source = source;
+    } else if (line.ends_with(':')) {
+      labels.emplace_back(line.substr(0, line.size() - 1));
+    }
+  }
+  return functions;
+}
+
+}  // namespace fiber::import
