@@ -1,0 +1,14 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(fiber ${sources})
+fiber_target_defaults(fiber)
+set_target_properties(fiber PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# CLI11 takes several times as long to compile optimised, and runs once.
+set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS -O0)
+target_link_libraries(fiber PRIVATE
+  CLI11::CLI11
+  fiber_hw
+  fiber_import
+  fiber_report
+  fiber_toolchain
+)
+install(TARGETS fiber)

@@ -1,0 +1,175 @@
+// The command line. A command is a header with its options and one function, and an `add_` function here.
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <iostream>
+#include <memory>
+
+#include "models/base/files.hpp"
+#include "models/base/text.hpp"
+#include "tools/cli/config.hpp"
+#include "tools/cli/import.hpp"
+#include "tools/cli/list.hpp"
+#include "tools/cli/run.hpp"
+
+namespace fiber::cli {
+namespace {
+
+/// What the command line asks for.
+struct Request {
+  std::function<report::Report()> command;
+  std::string json_file;
+};
+
+/// A subcommand, and the options that its flags fill.
+template <class Options>
+struct Command {
+  CLI::App& flags;
+  Options& options;
+};
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "fiber " + std::string(report::version()));
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "Exit status: 0 done, 1 a check failed, 2 bad input, 3 the kernel faulted, 4 a program is missing");
+  }
+
+  /// Every command takes --json.
+  CLI::App& add(const std::string& name, const std::string& summary,
+                std::function<report::Report()> command) {
+    CLI::App& flags = *app_.add_subcommand(name, summary);
+    flags
+        .add_option("--json", request_.json_file, "Also write the report as JSON; '-' prints the JSON alone")
+        ->type_name("FILE");
+    flags.callback([this, command = std::move(command)] { request_.command = command; });
+    names_.push_back(name);
+    return flags;
+  }
+
+  template <class Options>
+  Command<Options> add(const std::string& name, const std::string& summary,
+                       report::Report (*command)(const Options&)) {
+    const auto options = std::make_shared<Options>();
+    return {add(name, summary, [options, command] { return command(*options); }), *options};
+  }
+
+  /// Has no command if the user asked only for help or the version, which this has then printed.
+  Request parse(int argc, char** argv) {
+    if (argc < 2) throw InputError({}, "no command was given\n\n" + app_.help());
+    const std::string first = argv[1];
+    if (!first.starts_with('-') && std::find(names_.begin(), names_.end(), first) == names_.end()) {
+      throw InputError({}, "unknown command " + quote(first) + did_you_mean(first, names_));
+    }
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& help) {
+      app_.exit(help);
+    } catch (const CLI::ParseError& error) {
+      const std::string command = first.starts_with('-') ? "" : first + " ";
+      throw InputError({}, std::string(error.what()) + "\n  hint: see `fiber " + command + "--help`");
+    }
+    return request_;
+  }
+
+ private:
+  CLI::App app_{"A cycle-level model of a GPU SM, with the FIBER execution model", "fiber"};
+  std::vector<std::string> names_;
+  Request request_;
+};
+
+/// CLI11 by itself would wrap a negative or huge number around, and read 010 as octal.
+CLI::Validator whole_number(std::uint64_t lowest) {
+  const auto normalise = [lowest](std::string& text) -> std::string {
+    const auto number = parse_unsigned(text);
+    if (!number || *number < lowest)
+      return "expected a whole number from " + std::to_string(lowest) + ", not " + quote(text);
+    text = std::to_string(*number);
+    return "";
+  };
+  return {normalise, ""};
+}
+
+void add_overrides(CLI::App& flags, MachineOptions& machine) {
+  flags.add_option("--set", machine.overrides, "Override one config value; repeatable")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_machine(CLI::App& flags, MachineOptions& machine, const std::string& by_default) {
+  flags.add_option("--config", machine.config, "The machine; by default " + by_default)
+      ->type_name("NAME|FILE");
+  add_overrides(flags, machine);
+}
+
+void add_run(CommandLine& line) {
+  const auto [flags, options] = line.add("run", "Simulate one launch", run_command);
+  flags
+      .add_option("LAUNCH", options.launch,
+                  "A launch file, a folder with a launch.toml, or a bundled workload")
+      ->required();
+  add_machine(flags, options.machine, "the baseline of the kernel's architecture, or its FIBER twin");
+  CLI::Option* functional =
+      flags.add_flag("--functional", options.functional, "Outputs only, with no timing");
+  CLI::Option* cosim = flags.add_flag("--cosim", options.cosim, "Run the RTL of FIBER's units in lockstep");
+  cosim->excludes(functional);
+  flags.add_option("--vcd", options.vcd_file, "Write the RTL's waveforms")->type_name("FILE")->needs(cosim);
+  flags.add_option("--max-cycles", options.max_cycles, "Stop a kernel that runs longer")
+      ->type_name("N")
+      ->transform(whole_number(1));
+  flags.add_option("--save", options.save_folder, "Write each buffer as DIR/NAME.npy")->type_name("DIR");
+}
+
+void add_import(CommandLine& line) {
+  const auto [flags, options] =
+      line.add("import", "Turn a cubin into a listing that runs without CUDA tools", import_command);
+  flags.add_option("CUBIN", options.cubin, "For sm_80 or sm_90a")->required();
+  flags.add_option("-o,--output", options.output, "The listing to write")->type_name("FASM")->required();
+}
+
+void add_config(CommandLine& line) {
+  const auto [flags, options] =
+      line.add("config", "Show every key with its value, unit, meaning and source", config_command);
+  flags.add_option("CONFIG", options.config, "A bundled config's name, or a file")->required();
+  add_overrides(flags, options);
+}
+
+void print(const std::string& text) {
+  if (!(std::cout << text << std::flush)) throw InputError({}, "cannot write to the standard output");
+}
+
+ExitStatus run_program(int argc, char** argv) {
+  CommandLine line;
+  add_run(line);
+  add_import(line);
+  add_config(line);
+  line.add("list", "Show the bundled configs and workloads", list_command);
+
+  const Request request = line.parse(argc, argv);
+  if (!request.command) return ExitStatus::kOk;
+  const report::Report report = request.command();
+  const bool json_alone = request.json_file == "-";
+  print(json_alone ? report.json.text() : report.text);
+  if (!json_alone && !request.json_file.empty()) write_file(request.json_file, report.json.text());
+  return report.status;
+}
+
+}  // namespace
+}  // namespace fiber::cli
+
+int main(int argc, char** argv) {
+  constexpr int kInternalError = 70;  // EX_SOFTWARE
+  try {
+    return static_cast<int>(fiber::cli::run_program(argc, argv));
+  } catch (const fiber::Error& error) {
+    std::cerr << error.what() << '\n';
+    return static_cast<int>(error.status());
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: this host has too little memory for the launch\n";
+    return static_cast<int>(fiber::ExitStatus::kBadInput);
+  } catch (const std::exception& error) {
+    std::cerr << "internal error: " << error.what() << '\n';
+    return kInternalError;
+  }
+}

@@ -1,0 +1,77 @@
+#include "tools/cli/run.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "hw/simulate.hpp"
+#include "models/base/files.hpp"
+#include "models/exec/functional.hpp"
+#include "models/isa/fasm.hpp"
+#include "models/launch/inputs.hpp"
+#include "models/launch/outputs.hpp"
+#include "tools/cli/workloads.hpp"
+#include "tools/import/import.hpp"
+#include "tools/toolchain/hash.hpp"
+
+namespace fiber::cli {
+namespace {
+
+std::string default_config(const exec::Program& program) {
+  const std::string baseline = program.architecture == isa::Architecture::kSm80 ? "a100" : "h100";
+  return program.uses_fiber ? baseline + "-fiber" : baseline;
+}
+
+void check_machine(const RunOptions& options, const config::Config& config, const exec::Program& program) {
+  const auto refuse = [&](const std::string& cause, const std::string& fitting) {
+    throw InputError({program.file}, fmt::format("{}\n  hint: try --config {}", cause, fitting));
+  };
+  if (program.architecture != config.chip.architecture) {
+    refuse(fmt::format("the kernel is for {}, and {} runs {}", isa::name_of(program.architecture),
+                       config.name, isa::name_of(config.chip.architecture)),
+           default_config(program));
+  }
+  if (config.fiber.enabled) return;
+  if (program.uses_fiber)
+    refuse("the kernel uses FIBER, which " + config.name + " lacks", default_config(program));
+  if (options.cosim) {
+    refuse("--cosim runs the RTL of FIBER's units, which " + config.name + " lacks",
+           default_config(program) + "-fiber");
+  }
+}
+
+void simulate(const RunOptions& options, exec::Grid& grid, report::RunResult& result) {
+  const auto start = std::chrono::steady_clock::now();
+  if (options.functional) {
+    result.functional_warp_instructions =
+        exec::run_functional(grid, {.max_weft_instructions = options.max_cycles}).warp_instructions;
+  } else if (options.cosim) {
+    simulate_with_rtl(options, grid, result);
+  } else {
+    result.timed = hw::simulate(result.config, grid, {.max_cycles = options.max_cycles});
+  }
+  result.host_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
+report::Report run_command(const RunOptions& options) {
+  const launch::Launch launch = launch::read_launch(launch_file_of(options.launch));
+  exec::Grid grid = launch::build_grid(launch, import::load_listing(launch.kernel));
+  report::RunResult result{.launch_file = launch.file,
+                           .kernel = grid.program.text.name,
+                           .kernel_sha256 = toolchain::sha256(read_file(launch.kernel)),
+                           .config = load_machine(options.machine, default_config(grid.program)),
+                           .grid = launch.grid,
+                           .block = launch.block};
+  check_machine(options, result.config, grid.program);
+  if (!options.save_folder.empty()) make_folder(options.save_folder);
+
+  simulate(options, grid, result);
+
+  result.outputs = launch::compare_outputs(launch, grid.memory);
+  if (!options.save_folder.empty()) launch::save_buffers(launch, grid.memory, options.save_folder);
+  return report::run_report(result);
+}
+
+}  // namespace fiber::cli

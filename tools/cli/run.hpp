@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "tools/cli/machine.hpp"
+#include "tools/report/run_report.hpp"
+
+namespace fiber::cli {
+
+struct RunOptions {
+  std::string launch;
+  MachineOptions machine;
+  bool functional = false;
+  std::uint64_t max_cycles = 0;  ///< 0: no limit
+  std::string save_folder;
+  bool cosim = false;
+  std::string vcd_file;
+};
+
+report::Report run_command(const RunOptions& options);
+
+/// Simulates the grid on `result.config` with the RTL in lockstep, and sets `result.timed` and
+/// `result.cosim`.
+void simulate_with_rtl(const RunOptions& options, exec::Grid& grid, report::RunResult& result);
+
+}  // namespace fiber::cli

@@ -1,0 +1,184 @@
+#include "tools/report/run_report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "tools/report/config_report.hpp"
+#include "tools/report/table.hpp"
+
+namespace fiber::report {
+namespace {
+
+std::optional<bool> outputs_match(const RunResult& run) {
+  if (run.outputs.empty()) return std::nullopt;
+  return std::all_of(run.outputs.begin(), run.outputs.end(),
+                     [](const auto& output) { return output.mismatches == 0; });
+}
+
+std::vector<hw::Counter> counters_in(std::string_view group, const hw::Stats& stats) {
+  std::vector<hw::Counter> counters = hw::counters_of(stats);
+  std::erase_if(counters, [&](const hw::Counter& counter) { return counter.group != group; });
+  return counters;
+}
+
+Json json_of(const std::optional<launch::Difference>& difference) {
+  if (!difference) return {};
+  return Json()
+      .set("at", std::vector<Json>(difference->at.begin(), difference->at.end()))
+      .set("got", static_cast<double>(difference->got))
+      .set("want", static_cast<double>(difference->want));
+}
+
+Json json_of(const launch::Comparison& output) {
+  return Json()
+      .set("buffer", output.buffer)
+      .set("elements", output.elements)
+      .set("mismatches", output.mismatches)
+      .set("bit_exact", output.bit_exact)
+      .set("first", json_of(output.first))
+      .set("worst", json_of(output.worst));
+}
+
+Json json_of(const exec::Dim3& extents) { return std::vector<Json>{extents.x, extents.y, extents.z}; }
+
+void add_timing(Json& json, const RunResult& run, const hw::SimulationResult& timed) {
+  std::map<std::string_view, Json> groups;
+  for (const hw::Counter& counter : hw::counters_of(timed.stats)) {
+    (counter.group.empty() ? json : groups[counter.group]).set(counter.key, counter.value);
+  }
+  if (!run.config.fiber.enabled) groups.erase("fiber");
+  json.set("timed_ctas", timed.timed_ctas)
+      .set("cycles_estimated", timed.timed_ctas < run.grid.count())
+      .set("tensor_active_pct", hw::tensor_active_pct(timed.stats))
+      .set("tensor_utilisation_pct", hw::tensor_utilisation_pct(timed.stats, run.config.tensor.peak_fma));
+  for (const auto& [name, group] : groups) json.set(name, group);
+}
+
+/// Scripts find the same keys after a functional run.
+void add_no_timing(Json& json, const RunResult& run) {
+  for (const char* key :
+       {"cycles", "tensor_active_pct", "tensor_utilisation_pct", "smem_bank_conflicts", "stalls"}) {
+    json.set(key, {});
+  }
+  json.set("warp_instructions", run.functional_warp_instructions);
+}
+
+Json json_of(const RunResult& run) {
+  Json json = new_report();
+  json.set("config", run.config.name).set("kernel", run.kernel).set("kernel_sha256", run.kernel_sha256);
+  json.set("launch", run.launch_file).set("grid", json_of(run.grid)).set("block", json_of(run.block));
+  if (run.timed) {
+    add_timing(json, run, *run.timed);
+  } else {
+    add_no_timing(json, run);
+  }
+  if (run.cosim) {
+    json.set(
+        "cosim",
+        Json().set("cycles_compared", run.cosim->cycles_compared).set("mismatches", run.cosim->mismatches));
+  }
+  std::vector<Json> outputs;
+  outputs.reserve(run.outputs.size());
+  for (const launch::Comparison& output : run.outputs) outputs.push_back(json_of(output));
+  json.set("outputs_match", outputs_match(run)).set("outputs", outputs).set("host_seconds", run.host_seconds);
+  return json.set("resolved_config", resolved_config(run.config));
+}
+
+std::string percent(double share) { return fmt::format("{:.1f}%", share); }
+
+std::string counters_text(const RunResult& run, const hw::Stats& stats) {
+  Table table("lrl");
+  for (const hw::Counter& counter : counters_in("", stats)) {
+    table.add({std::string(counter.key), grouped(counter.value), std::string(counter.meaning)});
+  }
+  table.add({"tensor_utilisation_pct", percent(hw::tensor_utilisation_pct(stats, run.config.tensor.peak_fma)),
+             "Useful multiply-adds, as a share of the SM's dense peak"});
+  table.add(
+      {"tensor_active_pct", percent(hw::tensor_active_pct(stats)), "Cycles with the tensor pipes active"});
+  if (!run.config.fiber.enabled) return table.text();
+  table.add({});
+  for (const hw::Counter& counter : counters_in("fiber", stats)) {
+    table.add({fmt::format("fiber.{}", counter.key), grouped(counter.value), std::string(counter.meaning)});
+  }
+  return table.text();
+}
+
+std::string stalls_text(const hw::Stats& stats) {
+  std::multimap<std::uint64_t, hw::Counter, std::greater<>> largest_first;
+  double total = 0;
+  for (const hw::Counter& stall : counters_in("stalls", stats)) {
+    if (stall.value != 0) largest_first.emplace(stall.value, stall);
+    total += static_cast<double>(stall.value);
+  }
+  Table table("lrrl");
+  for (const auto& [value, stall] : largest_first) {
+    table.add({std::string(stall.key), grouped(value), percent(100 * static_cast<double>(value) / total),
+               std::string(stall.meaning)});
+  }
+  return "\nStalls, in warp-cycles\n" + table.text();
+}
+
+std::string timing_text(const RunResult& run, const hw::SimulationResult& timed) {
+  std::string text = counters_text(run, timed.stats);
+  if (timed.timed_ctas < run.grid.count()) {
+    text += fmt::format(
+        "\n  These figures are of the busiest SM, which ran {} of the {} CTAs. For the chip, the cycles "
+        "are an estimate.\n",
+        grouped(timed.timed_ctas), grouped(run.grid.count()));
+  }
+  return text + stalls_text(timed.stats);
+}
+
+std::string text_of(std::string_view label, const std::optional<launch::Difference>& difference) {
+  if (!difference) return "";
+  const auto number = [](long double value) {
+    const bool whole = std::trunc(value) == value && std::abs(value) < 0x1p64L;
+    return whole ? fmt::format("{:.0f}", value) : fmt::format("{}", static_cast<double>(value));
+  };
+  return fmt::format("    {} at {}: got {}, want {}\n", label, launch::to_text(difference->at),
+                     number(difference->got), number(difference->want));
+}
+
+std::string text_of(const launch::Comparison& output) {
+  if (output.mismatches == 0) {
+    return fmt::format("  {} matches {} ({} elements)\n", output.buffer,
+                       output.bit_exact ? "bit for bit" : "within its tolerance", grouped(output.elements));
+  }
+  return fmt::format("  {} DIFFERS in {} of {} elements\n{}{}", output.buffer, grouped(output.mismatches),
+                     grouped(output.elements), text_of("first", output.first),
+                     text_of("worst", output.worst));
+}
+
+std::string checks_text(const RunResult& run) {
+  std::string text = "\nChecks\n";
+  if (run.outputs.empty()) text += "  No buffer has an `expect`, so no output was checked\n";
+  for (const launch::Comparison& output : run.outputs) text += text_of(output);
+  if (!run.cosim) return text;
+  text += fmt::format("  The RTL {} the model: {} mismatches in {} cycles\n",
+                      run.cosim->mismatches == 0 ? "agrees with" : "DIFFERS from",
+                      grouped(run.cosim->mismatches), grouped(run.cosim->cycles_compared));
+  for (const std::string& message : run.cosim->messages) text += "    " + message + "\n";
+  return text;
+}
+
+std::string text_of(const RunResult& run) {
+  const std::string figures =
+      run.timed ? timing_text(run, *run.timed)
+                : Table("lr").add({"warp_instructions", grouped(run.functional_warp_instructions)}).text();
+  return fmt::format("{} on {}{}: {} CTA{} of {} threads\n{}{}\nSimulated in {:.2f} s\n", run.kernel,
+                     run.config.name, run.timed ? "" : ", outputs only", grouped(run.grid.count()),
+                     run.grid.count() == 1 ? "" : "s", run.block.count(), figures, checks_text(run),
+                     run.host_seconds);
+}
+
+}  // namespace
+
+Report run_report(const RunResult& run) {
+  const bool held = outputs_match(run).value_or(true) && (!run.cosim || run.cosim->mismatches == 0);
+  return {json_of(run), text_of(run), held ? ExitStatus::kOk : ExitStatus::kCheckFailed};
+}
+
+}  // namespace fiber::report

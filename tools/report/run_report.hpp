@@ -1,0 +1,39 @@
+// The result of one run, and its views (docs/reports.md).
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hw/simulate.hpp"
+#include "models/config/config.hpp"
+#include "models/exec/grid.hpp"
+#include "models/launch/outputs.hpp"
+#include "tools/report/report.hpp"
+
+namespace fiber::report {
+
+struct CosimResult {
+  std::uint64_t cycles_compared = 0;
+  std::uint64_t mismatches = 0;
+  std::vector<std::string> messages;  ///< about the first mismatches
+};
+
+struct RunResult {
+  std::string launch_file;
+  std::string kernel;
+  std::string kernel_sha256;  ///< of the cubin or the listing
+  config::Config config;
+  exec::Dim3 grid;
+  exec::Dim3 block;
+  std::optional<hw::SimulationResult> timed;
+  std::uint64_t functional_warp_instructions = 0;  ///< without `timed`
+  std::optional<CosimResult> cosim;
+  std::vector<launch::Comparison> outputs;
+  double host_seconds = 0;  ///< of the simulation alone
+};
+
+Report run_report(const RunResult& run);
+
+}  // namespace fiber::report
