@@ -4,7 +4,7 @@
 //         passes, clears that bit. Takes that want the same bit of a register are rivals: one is lost if a rival
 //         before it finds its bits set. The order counts round from a pointer that moves on after each cycle with
 //         a lost take. A set raises one bit and clears the other; of opposite sets in one cycle full wins, and
-//         `conflict_o` rises. `clear_i` returns all to empty, and drops the sets on their way.
+//         `conflict_o` rises. `clear_i` returns all to empty, and drops the sets that have not landed.
 // Timing: `passed_o` and `lost_o` answer in the same cycle. A set presented in cycle t lands in t + SetLatency - 1,
 //         when `wake_*_o` and `conflict_o` tell of it, and shows to checks from the cycle after. A take or a clear
 //         shows from t + 1. Within a cycle, the sets that land come before the takes.
@@ -63,8 +63,8 @@ module fiber_bitmap #(
 
   assign filling = landing & landing_full;
   assign emptying = landing & ~landing_full;
-  assign wake_valid_o = clear_i ? '0 : landing;
-  assign conflict_o = !clear_i && |conflicts;
+  assign wake_valid_o = landing;
+  assign conflict_o = |conflicts;
 
   for (genvar p = 0; p < Ports; p++) begin : gen_set
     fiber_delay #(.Width(1 + BlockW + 32), .Depth(SetLatency - 1)) u_set (
@@ -160,15 +160,26 @@ module fiber_bitmap #(
     end
   end
 
-  fiber_bitmap_array #(.Reads(Ports), .Updates(Updates)) u_array (
-    .clk_i,
-    .read_block_i  (check_block_i),
-    .read_full_i   (check_full_i),
-    .read_bits_o   (stored),
-    .update_block_i(update_block),
-    .update_set_i  (update_set),
-    .update_mark_i (update_mark),
-    .wipe_i        (cleared_q)
+  logic [Ports*Ports*32-1:0] slice_bits;
+
+  for (genvar s = 0; s < Ports; s++) begin : gen_slice
+    fiber_bitmap_slice #(.Reads(Ports), .Updates(Updates)) u_slice (
+      .clk_i,
+      .home_i        (2'(s)),
+      .read_block_i  (check_block_i),
+      .read_full_i   (check_full_i),
+      .read_bits_o   (slice_bits[Ports*32*s+:Ports*32]),
+      .update_block_i(update_block),
+      .update_set_i  (update_set),
+      .update_mark_i (update_mark),
+      .wipe_i        (cleared_q)
+    );
+  end
+
+  fiber_onehot_mux #(.Ways(Ports), .Width(Ports * 32)) u_stored (
+    .select_i({Ports{1'b1}}),
+    .words_i (slice_bits),
+    .word_o  (stored)
   );
 
 `ifndef SYNTHESIS

@@ -48,7 +48,7 @@ std::vector<RtlUnit> our_units(const config::Config& config) {
                          {parameter("Latency", "fiber.crossbar.latency", latency, 1, 64)}),
       unit<hw::Staging>({"onehot_mux", "encoder", "staging_booking", "staging_lane"},
                         {parameter("Entries", "fiber.staging.entries", entries, 2, 32)}),
-      unit<hw::Bitmap>({"onehot_mux", "delay", "valid_delay", "bitmap_slice", "bitmap_array"},
+      unit<hw::Bitmap>({"onehot_mux", "delay", "valid_delay", "bitmap_slice"},
                        {parameter("SetLatency", "fiber.bitmap.set_latency", set_latency, 2, 64)}),
       unit<hw::WeftScheduler>(
           {"first_set", "round_robin", "encoder", "scheduler_keys"},
