@@ -1,0 +1,6 @@
+if(BUILD_TESTING)
+  fiber_library(fiber_under_test . LINK fiber_toolchain nlohmann_json::nlohmann_json)
+  target_compile_options(fiber_under_test PRIVATE -O0)
+  target_compile_definitions(fiber_under_test PUBLIC FIBER_PROGRAM="$<TARGET_FILE:fiber>")
+  add_dependencies(fiber_under_test fiber)
+endif()

@@ -1,0 +1,1 @@
+fiber_tests(silicon_tests . LINK fiber_under_test)

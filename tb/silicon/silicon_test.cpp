@@ -1,0 +1,72 @@
+// Each folder here with a launch.toml is a case: a kernel, with the outputs and figures that an H100 gave.
+#include <gtest/gtest.h>
+
+#include "models/base/files.hpp"
+#include "models/launch/launch.hpp"
+#include "tb/program/program.hpp"
+
+namespace fiber::test {
+namespace {
+
+using nlohmann::json;
+
+constexpr const char* kCases = FIBER_SOURCE_DIR "/tb/silicon/";
+constexpr double kKernelCycleTolerance = 0.10;
+
+std::vector<std::string> cases_with(const std::string& file) {
+  std::vector<std::string> names = names_in(kCases);
+  std::erase_if(names, [&](const std::string& name) { return !is_file(kCases + name + "/" + file); });
+  return names;
+}
+
+/// Runs a launch and checks its outputs: bit for bit, where it allows no tolerance.
+json checked_run(const std::string& launch_file, const std::string& option) {
+  json report = report_of({"run", launch_file, option});
+  std::size_t checked = 0;
+  for (const launch::Buffer& buffer : launch::read_launch(launch_file).buffers) {
+    if (!buffer.expect) continue;
+    const json& output = report["outputs"].at(checked++);
+    EXPECT_EQ(output["mismatches"], 0) << option << ": " << output.dump();
+    EXPECT_TRUE(buffer.expect->rtol > 0 || buffer.expect->atol > 0 || output["bit_exact"])
+        << option << ": " << buffer.name;
+  }
+  return report;
+}
+
+class Silicon : public testing::TestWithParam<std::string> {
+ protected:
+  static std::string file(const std::string& name) { return kCases + GetParam() + "/" + name; }
+  static json measured() { return json::parse(read_file(file("measured.json"))); }
+};
+
+using H100 = Silicon;
+using A100 = Silicon;
+
+TEST_P(H100, FunctionalRunGivesTheOutputsAndInstructionCount) {
+  EXPECT_EQ(checked_run(file("launch.toml"), "--functional")["warp_instructions"],
+            measured()["warp_instructions"]);
+}
+
+TEST_P(H100, TimedRunMatchesTheCardAndFiberAddsNoCycles) {
+  const json card = measured();
+  const json baseline = checked_run(file("launch.toml"), "--config=h100");
+  EXPECT_EQ(baseline["warp_instructions"], card["warp_instructions"]);
+  if (card["group"] == "kernel") {
+    EXPECT_NEAR(baseline["cycles"].get<double>() / card["cycles"].get<double>(), 1, kKernelCycleTolerance);
+  }
+  EXPECT_EQ(checked_run(file("launch.toml"), "--config=h100-fiber")["cycles"], baseline["cycles"]);
+}
+
+// No A100 has run these. They are the same source, and must give the H100's outputs.
+TEST_P(A100, FunctionalAndTimedRunsGiveTheOutputs) {
+  EXPECT_EQ(checked_run(file("launch-sm80.toml"), "--config=a100")["warp_instructions"],
+            checked_run(file("launch-sm80.toml"), "--functional")["warp_instructions"]);
+}
+
+std::string case_name(const testing::TestParamInfo<std::string>& info) { return info.param; }
+
+INSTANTIATE_TEST_SUITE_P(Silicon, H100, testing::ValuesIn(cases_with("launch.toml")), case_name);
+INSTANTIATE_TEST_SUITE_P(Silicon, A100, testing::ValuesIn(cases_with("launch-sm80.toml")), case_name);
+
+}  // namespace
+}  // namespace fiber::test
