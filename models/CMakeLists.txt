@@ -1,2 +1,6 @@
-fiber_library(fiber_models base isa numerics exec config launch LINK fmt::fmt)
+fiber_library(fiber_models base isa numerics exec exec/ops config launch LINK fmt::fmt)
 target_link_libraries(fiber_models PRIVATE PkgConfig::hwy PkgConfig::toml)
+
+# Instruction semantics are loops over 32 lanes, for the vectoriser.
+file(GLOB semantics CONFIGURE_DEPENDS exec/ops/*.cpp)
+set_property(SOURCE exec/context.cpp ${semantics} APPEND PROPERTY COMPILE_OPTIONS -O3)

@@ -13,8 +13,8 @@ enum class Space : std::uint8_t { kShared, kGlobal, kLocal };
 /// The addresses of a load, store or atomic that has taken effect.
 struct MemoryAccess {
   Space space = Space::kShared;
-  LaneMask lanes = 0;  ///< for LDSM, the lanes that give a row's address, of 16 bytes
-  unsigned bytes = 0;  ///< for each lane
+  LaneMask lanes = 0;      ///< for LDSM, the lanes that give a row's address, of 16 bytes
+  unsigned bytes = 0;      ///< for each lane
   bool matrix = false;     ///< LDSM
   bool bypass_l1 = false;  ///< the access is served by L2, and leaves nothing in L1
   /// Shared: the offset in the CTA's memory. Local: the offset in the thread's stack.
@@ -29,11 +29,15 @@ struct AsyncCopy {
   std::array<std::array<std::uint8_t, 16>, kLanes> data{};
 };
 
+inline constexpr unsigned kBarriers = 16;
+
 struct BarrierArrival {
   unsigned id = 0;
   unsigned threads = 0;  ///< 0: all live wefts of the CTA
   bool blocks = true;    ///< false for BAR.ARV
 };
+
+inline constexpr unsigned kRegistersPerBlock = 32;
 
 /// Busy bits within one aligned block of 32 registers.
 struct BusyBits {

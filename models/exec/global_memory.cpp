@@ -29,12 +29,16 @@ std::uint8_t* GlobalMemory::find(std::uint64_t address, std::uint64_t size) {
 }
 
 std::span<std::uint8_t> GlobalMemory::from(std::uint64_t address) {
+  Buffer* buffer = holding(address);
+  if (buffer == nullptr) return {};
+  return std::span(buffer->bytes).subspan(address - buffer->address);
+}
+
+GlobalMemory::Buffer* GlobalMemory::holding(std::uint64_t address) {
   const auto above = std::ranges::upper_bound(buffers_, address, {}, &Buffer::address);
-  if (above == buffers_.begin()) return {};
+  if (above == buffers_.begin()) return nullptr;
   Buffer& buffer = *std::prev(above);
-  const std::uint64_t offset = address - buffer.address;
-  if (offset >= buffer.bytes.size()) return {};
-  return std::span(buffer.bytes).subspan(offset);
+  return address - buffer.address < buffer.bytes.size() ? &buffer : nullptr;
 }
 
 }  // namespace fiber::exec

@@ -25,6 +25,9 @@ class GlobalMemory {
   /// The bytes from `address` to the end of its buffer; empty if it is unmapped.
   [[nodiscard]] std::span<std::uint8_t> from(std::uint64_t address);
 
+  /// Null if `address` is unmapped.
+  [[nodiscard]] Buffer* holding(std::uint64_t address);
+
   /// In the order of mapping.
   [[nodiscard]] const std::vector<Buffer>& buffers() const { return buffers_; }
 

@@ -4,14 +4,31 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "models/base/lanes.hpp"
+#include "models/exec/constants.hpp"
 #include "models/exec/effects.hpp"
 #include "models/exec/grid.hpp"
+#include "models/exec/paths.hpp"
 
 namespace fiber::exec {
+
+inline constexpr unsigned kMaxWefts = kSubpartitions * kMaxWeftsPerSubpartition;
+/// What a register holds before its first write, and a uniform register after SETFIBERNUM: a NaN in f32, f16
+/// and bf16, a misaligned address and a huge count.
+inline constexpr std::uint32_t kPoison = 0x7ffd'7ffd;
+
+/// The lanes that have come to a BAR.RED, and those of them whose predicate was true.
+struct Tally {
+  enum class Kind : std::uint8_t { kCount, kAll, kAny };
+
+  Kind kind = Kind::kCount;
+  unsigned lanes = 0;
+  unsigned votes = 0;
+};
 
 /// 32 fibers in lockstep: a warp, on a baseline SM.
 struct Weft {
@@ -23,7 +40,15 @@ struct Weft {
   bool live = false;    ///< neither parked nor exited
   LaneMask active = 0;  ///< the lanes that are at `pc`
   std::array<LaneMask, 8> predicates{};
+  std::array<LaneMask, 8> uniform_predicates{};  ///< each all lanes or none
   std::array<std::uint32_t, 64> uniform{};
+  unsigned uniform_limit = 0;  ///< how many uniform registers it may name
+  bool has_window = true;      ///< false from its waking until its SETWINDOW
+  bool has_view = true;
+  std::optional<unsigned> exit_pc;   ///< of its last EXIT, unless it has been woken since
+  unsigned tallies = 0;              ///< how many BAR.RED it has come to
+  Paths paths;                       ///< the lanes that are not at `pc`
+  std::vector<std::uint8_t> stacks;  ///< each lane's in turn
 };
 
 /// Where one of a CTA's wefts sits at launch.
@@ -38,6 +63,10 @@ struct Cta {
   std::vector<Weft> wefts;
   std::vector<std::uint8_t> shared;
   unsigned live_wefts = 0;
+  unsigned fibers = 0;  ///< as of the launch or the last SETFIBERNUM
+  /// BAR.RED number n uses entry n % 2, as one weft may reach it before another has read the one before.
+  std::array<Tally, 2> tallies{};
+  unsigned tallies_begun = 0;
 };
 
 /// A register of another subpartition, as it was when the crossbar fetched it.
@@ -58,12 +87,14 @@ class Machine {
   [[nodiscard]] unsigned shared_bytes_per_cta() const;
 
   /// Starts CTA number `linear_index` of the grid, with weft i at `placements[i]`.
-  [[nodiscard]] std::unique_ptr<Cta> launch(std::uint64_t linear_index, std::span<const Placement> placements);
+  [[nodiscard]] std::unique_ptr<Cta> launch(std::uint64_t linear_index,
+                                            std::span<const Placement> placements);
 
   /// Runs the weft's next instruction and moves it on. Registers, predicates and memory change at once; the
   /// rest is left in `effects`. A V source is taken from `staged` if it is there. `now` is what the clock
   /// registers read. Throws KernelFault.
-  void execute(Cta& cta, Weft& weft, Effects& effects, Cycle now, std::span<const StagedRegister> staged = {});
+  void execute(Cta& cta, Weft& weft, Effects& effects, Cycle now,
+               std::span<const StagedRegister> staged = {});
 
   /// Completes a SETFIBERNUM: wefts below `fibers` / 32 go on at `pc`, and the rest are parked.
   void set_fiber_count(Cta& cta, unsigned fibers, unsigned pc);
@@ -72,7 +103,12 @@ class Machine {
   [[nodiscard]] Grid& grid() const { return grid_; }
 
  private:
+  friend struct Context;
+
+  void start(Weft& weft, LaneMask lanes) const;
+
   Grid& grid_;
+  ConstantBanks constants_;
   std::vector<Lanes> registers_;
 };
 

@@ -13,7 +13,7 @@
 namespace fiber::exec {
 
 /// Bit i stands for the CTA's weft i.
-using WeftSet = std::bitset<kSubpartitions * kMaxWeftsPerSubpartition>;
+using WeftSet = std::bitset<kMaxWefts>;
 
 /// The named barriers and the SETFIBERNUM rendezvous of one CTA. `pc` is that of the instruction itself.
 class Rendezvous {
@@ -34,6 +34,27 @@ class Rendezvous {
 
   /// Applies that SETFIBERNUM to the CTA, and returns its count of fibers.
   unsigned finish_resize(Machine& machine, Cta& cta);
+
+ private:
+  struct Barrier {
+    unsigned arrivals = 0;
+    unsigned threads = 0;
+    unsigned pc = 0;  ///< of the last arrival
+    WeftSet blocked;
+  };
+  struct Resize {
+    unsigned arrivals = 0;
+    unsigned first_weft = 0;
+    unsigned pc = 0;
+    unsigned fibers = 0;
+  };
+
+  static std::optional<WeftSet> try_complete(const Cta& cta, Barrier& barrier);
+  [[nodiscard]] KernelFault pending_barrier(unsigned id) const;
+
+  const Program* program_;
+  std::array<Barrier, kBarriers> barriers_{};
+  Resize resize_;
 };
 
 /// Who last changed each busy bit, for the deadlock report.
@@ -41,15 +62,39 @@ class BusyBitHistory {
  public:
   /// Notes a set, or with `bits.take` a take that succeeded.
   void record(const BusyBits& bits, unsigned weft, unsigned pc, std::optional<Cycle> now);
+
+  /// Those of `bits.mask` that are not set.
+  [[nodiscard]] std::uint32_t lacking(const BusyBits& bits) const;
+
+  struct Change {
+    unsigned weft = 0;
+    unsigned pc = 0;
+    std::optional<Cycle> cycle;
+    bool full = false;
+    bool take = false;
+  };
+  struct Register {
+    std::optional<Change> last;
+    std::array<std::uint64_t, 2> sets{};  ///< of empty, of full
+    std::array<std::uint64_t, 2> takes{};
+  };
+  [[nodiscard]] Register of(unsigned address) const;
+
+ private:
+  static constexpr unsigned kBlocks = kVectorRegisters / kRegistersPerBlock;
+
+  std::array<std::uint32_t, kBlocks> not_empty_{};
+  std::array<std::uint32_t, kBlocks> full_{};
+  std::vector<Register> registers_;  ///< none until the first change
 };
 
 /// A weft that cannot go on.
 struct Blocked {
   unsigned weft = 0;
-  unsigned pc = 0;              ///< of the instruction that blocks it
-  Event event = Event::kNone;   ///< kBarrier, kBitWait or kSetFiberNum
-  BusyBits bits;                ///< kBitWait: all that it asked for
-  unsigned barrier = 0;         ///< kBarrier
+  unsigned pc = 0;             ///< of the instruction that blocks it
+  Event event = Event::kNone;  ///< kBarrier, kBitWait or kSetFiberNum
+  BusyBits bits;               ///< kBitWait: all that it asked for
+  unsigned barrier = 0;        ///< kBarrier
 };
 
 /// Names the wefts, the bits that they still lack, and who last changed those.

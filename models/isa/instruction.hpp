@@ -46,7 +46,8 @@ inline constexpr unsigned kOpClasses = static_cast<unsigned>(OpClass::kNop) + 1;
 
 enum class Access : std::uint8_t { kNone, kRead, kWrite };
 
-/// Operand i of an instruction comes from operand i of its statement.
+/// Operand i of an instruction comes from operand i of its statement. `PR` is a kName whose `value` is the
+/// mask of the predicates that it reads or writes.
 struct Operand {
   OperandKind kind = OperandKind::kRegister;
   Access access = Access::kNone;  ///< of the registers or the predicate that it names, in brackets too
@@ -58,9 +59,10 @@ struct Operand {
   std::uint8_t variant = 0;  ///< the family's own code for the suffix: a half selector, an address scale
   std::uint16_t index = kRZ;
   std::uint16_t bank = 0;
-  std::uint16_t uniform = kURZ;    ///< in brackets: the UR that is added
-  std::uint8_t uniform_width = 1;  ///< of that UR
-  std::uint64_t value = 0;         ///< an immediate's bits, an offset, or a label's instruction index
+  std::uint16_t uniform = kURZ;     ///< in brackets: the UR that is added
+  std::uint8_t uniform_width = 1;   ///< of that UR
+  std::uint16_t descriptor = kURZ;  ///< desc[URn]: two uniform registers that are read
+  std::uint64_t value = 0;          ///< an immediate's bits, an offset, or a label's instruction index
 };
 
 /// A run of vector registers that an instruction reads or writes. RZ is never listed.
@@ -69,6 +71,24 @@ struct RegisterRun {
   std::uint8_t width = 0;  ///< 0: none
   bool shared = false;     ///< Vn, not Rk
   bool reuse = false;
+};
+
+/// Each field holds the position of a modifier among those that its opcode allows there; 0 is the default.
+struct Modifiers {
+  std::uint8_t mode = 0;
+  std::uint8_t type = 0;
+  std::uint8_t source_type = 0;
+  std::uint8_t rounding = 0;
+  std::uint8_t compare = 0;
+  std::uint8_t combine = 0;
+  std::uint8_t scope = 0;
+  std::uint8_t ftz = 0;
+  std::uint8_t saturate = 0;
+  std::uint8_t relu = 0;
+  std::uint8_t nan = 0;
+  std::uint8_t high = 0;
+  std::uint8_t extended = 0;
+  std::uint8_t wrap = 0;
 };
 
 inline constexpr unsigned kMaxOperands = 8;
@@ -94,12 +114,19 @@ struct Instruction {
   std::uint32_t multiply_adds = 0;
   std::uint32_t fp16_equivalent_work = 0;
 
-  std::uint32_t modifiers = 0;  ///< in the family's own encoding
+  std::uint8_t uniform_registers = 0;  ///< the highest UR that it names, plus one
+
+  Modifiers modifiers;
   std::uint8_t operand_count = 0;
   std::array<Operand, kMaxOperands> operand_slots{};
+  std::array<std::uint8_t, kMaxOperands> slot_of_role{};
   unsigned line = 0;  ///< in the listing's file
 
   [[nodiscard]] std::span<const Operand> operands() const { return {operand_slots.data(), operand_count}; }
+
+  /// The operand at place `role` of its opcode's pattern. One that the text leaves out has its default.
+  [[nodiscard]] const Operand& operator[](unsigned role) const { return operand_slots[slot_of_role[role]]; }
+  [[nodiscard]] Operand& operator[](unsigned role) { return operand_slots[slot_of_role[role]]; }
 };
 
 }  // namespace fiber::isa

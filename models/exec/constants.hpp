@@ -1,0 +1,30 @@
+// Constant memory: bank 0 as the driver fills it, and the banks that come with the kernel.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/isa/listing.hpp"
+
+namespace fiber::exec {
+
+struct Grid;
+
+/// Where shared and local memory appear among generic addresses.
+inline constexpr std::uint64_t kSharedWindow = 0x7e00'0000'0000;
+inline constexpr std::uint64_t kLocalWindow = 0x7e01'0000'0000;
+inline constexpr std::uint64_t kWindowBytes = std::uint64_t{1} << 24;
+
+/// By bank number.
+using ConstantBanks = std::vector<std::vector<std::uint8_t>>;
+
+ConstantBanks constant_banks(const Grid& grid);
+
+/// Whether the kernel, its parameters or the driver's known fields give these bytes a value.
+bool is_defined_constant(isa::Architecture architecture, const isa::KernelText& kernel, unsigned bank,
+                         std::uint64_t offset, unsigned bytes);
+
+/// A thread's stack runs from local address 0 up to this.
+unsigned stack_bytes(const isa::KernelText& kernel);
+
+}  // namespace fiber::exec

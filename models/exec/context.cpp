@@ -1,0 +1,146 @@
+#include "models/exec/context.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "models/isa/fasm.hpp"
+
+namespace fiber::exec {
+namespace {
+
+using isa::Operand;
+using isa::OperandKind;
+
+constexpr Lanes kZero{};
+
+bool is_zero_register(const Operand& operand) {
+  return operand.index == isa::kRZ && operand.kind != OperandKind::kSharedRegister;
+}
+
+[[noreturn]] void fault_unset_base(const Context& context, std::string_view instruction) {
+  context.fault(fmt::format("SETFIBERNUM woke it, and it has run no {} since", instruction));
+}
+
+[[noreturn]] void fault_outside(const Context& context, const Operand& operand) {
+  context.fault(fmt::format("R{} at window {} is outside the {} registers of its subpartition",
+                            operand.index + operand.width - 1, context.weft.window,
+                            kRegistersPerSubpartition));
+}
+
+[[noreturn]] void fault_remote_write(const Context& context, const Operand& operand, unsigned address) {
+  context.fault(fmt::format(
+      "remote write: V{} at view {} is register {}, in subpartition {}, and the weft is in subpartition {}\n"
+      "  hint: write a register of the weft's own subpartition, and let the other weft read it",
+      operand.index, context.weft.view, address, address / kRegistersPerSubpartition,
+      context.weft.subpartition));
+}
+
+std::uint32_t scalar_word(const Context& context, const Operand& source, unsigned word) {
+  if (source.kind == OperandKind::kUniformRegister) {
+    return source.index == isa::kURZ ? 0 : context.weft.uniform[source.index + word];
+  }
+  if (source.kind != OperandKind::kConstant) return static_cast<std::uint32_t>(source.value >> 32 * word);
+  std::uint32_t value = 0;
+  std::memcpy(&value, context.constant(source.bank, source.value + sizeof value * word, sizeof value),
+              sizeof value);
+  return value;
+}
+
+}  // namespace
+
+Lanes select(LaneMask mask, const Lanes& chosen, const Lanes& other) {
+  return each_lane([&](unsigned lane) {
+    const std::uint32_t take = -static_cast<std::uint32_t>(has_lane(mask, lane));
+    return (chosen[lane] & take) | (other[lane] & ~take);
+  });
+}
+
+unsigned Context::address_of(const Operand& operand) const {
+  if (operand.kind == OperandKind::kSharedRegister) {
+    if (!weft.has_view) fault_unset_base(*this, "SETVIEW");
+    return (weft.view + operand.index) % kVectorRegisters;
+  }
+  if (!weft.has_window) fault_unset_base(*this, "SETWINDOW");
+  const unsigned row = weft.window + operand.index;
+  if (row + operand.width > kRegistersPerSubpartition) fault_outside(*this, operand);
+  return weft.subpartition * kRegistersPerSubpartition + row;
+}
+
+const Lanes& Context::source_register(const Operand& source, unsigned word) const {
+  if (is_zero_register(source)) return kZero;
+  const unsigned address = address_of(source) + word;
+  if (source.kind == OperandKind::kSharedRegister) {
+    for (const StagedRegister& copy : staged) {
+      if (copy.address == address) return *copy.value;
+    }
+  }
+  return machine.registers_[address];
+}
+
+const std::uint8_t* Context::constant(unsigned bank, std::uint64_t offset, unsigned bytes) const {
+  const ConstantBanks& banks = machine.constants_;
+  const std::uint64_t size = bank < banks.size() ? banks[bank].size() : 0;
+  if (offset >= size || bytes > size - offset) {
+    fault(fmt::format("c[{:#x}][{:#x}] is beyond the {} bytes of its bank", bank, offset, size));
+  }
+  return &banks[bank][offset];
+}
+
+Lanes Context::read(const Operand& source, unsigned word) const {
+  if (source.kind == OperandKind::kRegister || source.kind == OperandKind::kSharedRegister) {
+    return source_register(source, word);
+  }
+  return broadcast(scalar_word(*this, source, word));
+}
+
+WideLanes Context::read_wide(const Operand& source) const {
+  return {read(source), source.width > 1 ? read(source, 1) : kZero};
+}
+
+std::uint32_t Context::read_scalar(const Operand& source) const {
+  const std::uint32_t value = read(source)[first_lane()];
+  return source.invert ? ~value : value;
+}
+
+void Context::write(const Operand& destination, const Lanes& value, unsigned word) {
+  if (destination.kind == OperandKind::kUniformRegister) {
+    if (destination.index != isa::kURZ) weft.uniform[destination.index + word] = value[first_lane()];
+    return;
+  }
+  if (is_zero_register(destination)) return;
+  const unsigned address = address_of(destination);
+  if (address / kRegistersPerSubpartition != weft.subpartition)
+    fault_remote_write(*this, destination, address);
+  Lanes& target = machine.registers_[address + word];
+  if (lanes == kAllLanes) {
+    target = value;
+  } else {
+    target = select(lanes, value, target);
+  }
+}
+
+void Context::write_wide(const Operand& destination, const WideLanes& value) {
+  write(destination, value.low);
+  if (destination.width > 1) write(destination, value.high, 1);
+}
+
+void Context::set(const Operand& predicate, LaneMask value) {
+  if (predicate.index == isa::kPT) return;
+  if (predicate.kind == OperandKind::kUniformPredicate) {
+    weft.uniform_predicates[predicate.index] = has_lane(value, first_lane()) ? kAllLanes : 0;
+  } else {
+    LaneMask& target = weft.predicates[predicate.index];
+    target = (value & lanes) | (target & ~lanes);
+  }
+}
+
+void Context::fault(const std::string& cause) const {
+  const std::size_t first_line = std::min(cause.find('\n'), cause.size());
+  throw KernelFault(program().place_of(pc),
+                    fmt::format("{}\n  in weft {} of CTA ({}, {}, {}), at {}{}", cause.substr(0, first_line),
+                                weft.id, cta.index.x, cta.index.y, cta.index.z,
+                                isa::to_text(program().text.statements[pc]), cause.substr(first_line)));
+}
+
+}  // namespace fiber::exec

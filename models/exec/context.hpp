@@ -1,0 +1,100 @@
+// What an instruction's semantics see of the machine: operands as whole vectors.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "models/exec/machine.hpp"
+
+namespace fiber::exec {
+
+/// A 64-bit value in each lane.
+struct WideLanes {
+  Lanes low;
+  Lanes high;
+
+  [[nodiscard]] std::uint64_t operator[](unsigned lane) const {
+    return std::uint64_t{high[lane]} << 32 | low[lane];
+  }
+  void set(unsigned lane, std::uint64_t value) {
+    low[lane] = static_cast<std::uint32_t>(value);
+    high[lane] = static_cast<std::uint32_t>(value >> 32);
+  }
+};
+
+/// The vector whose lane i is `value(i)`.
+template <class Value>
+Lanes each_lane(Value value) {
+  Lanes result;
+  for (unsigned lane = 0; lane < kLanes; ++lane) result[lane] = static_cast<std::uint32_t>(value(lane));
+  return result;
+}
+
+inline Lanes broadcast(std::uint32_t value) {
+  return each_lane([=](unsigned) { return value; });
+}
+
+/// Looking a lane's bit up vectorises on hosts where shifting by the lane does not.
+inline constexpr Lanes kLaneBits = [] {
+  Lanes bits{};
+  for (unsigned lane = 0; lane < kLanes; ++lane) bits[lane] = 1U << lane;
+  return bits;
+}();
+
+inline bool has_lane(LaneMask mask, unsigned lane) { return (mask & kLaneBits[lane]) != 0; }
+
+template <class Test>
+LaneMask lanes_where(Test test) {
+  LaneMask mask = 0;
+  for (unsigned lane = 0; lane < kLanes; ++lane) mask |= kLaneBits[lane] & -static_cast<LaneMask>(test(lane));
+  return mask;
+}
+
+/// `chosen` in the lanes of `mask`, and `other` in the rest.
+Lanes select(LaneMask mask, const Lanes& chosen, const Lanes& other);
+
+/// One instruction of one weft, whose `pc` has already moved on. The uniform datapath runs the same semantics
+/// as the vector one: a uniform source reads the same in all lanes, and a uniform destination takes the
+/// first.
+struct Context {
+  Machine& machine;
+  Cta& cta;
+  Weft& weft;
+  Effects& effects;
+  Cycle now = 0;
+  std::span<const StagedRegister> staged;
+  unsigned pc = 0;
+  LaneMask lanes = 0;  ///< active, and with a true guard; never none
+
+  /// Word `word` of a register, uniform register, constant or immediate, without its signs and selectors.
+  [[nodiscard]] Lanes read(const isa::Operand& source, unsigned word = 0) const;
+  /// Its high word is zero if the operand is one word wide.
+  [[nodiscard]] WideLanes read_wide(const isa::Operand& source) const;
+  /// The first lane's value, inverted if the operand says so.
+  [[nodiscard]] std::uint32_t read_scalar(const isa::Operand& source) const;
+  /// An R or V register, or the R in brackets, in place.
+  [[nodiscard]] const Lanes& source_register(const isa::Operand& source, unsigned word = 0) const;
+  /// Faults unless the bank holds the bytes.
+  [[nodiscard]] const std::uint8_t* constant(unsigned bank, std::uint64_t offset, unsigned bytes) const;
+  [[nodiscard]] LaneMask test(const isa::Operand& predicate) const {
+    const auto& file =
+        predicate.kind == isa::OperandKind::kPredicate ? weft.predicates : weft.uniform_predicates;
+    return predicate.invert ? ~file[predicate.index] : file[predicate.index];
+  }
+
+  /// These change only `lanes`.
+  void write(const isa::Operand& destination, const Lanes& value, unsigned word = 0);
+  void write_wide(const isa::Operand& destination, const WideLanes& value);
+  void set(const isa::Operand& predicate, LaneMask value);
+
+  /// Which of the SM's registers an R or V operand starts at.
+  [[nodiscard]] unsigned address_of(const isa::Operand& operand) const;
+  [[nodiscard]] unsigned first_lane() const { return std::countr_zero(lanes); }
+  [[nodiscard]] const Program& program() const { return machine.grid().program; }
+
+  /// Throws a KernelFault that names the instruction and the weft.
+  [[noreturn]] void fault(const std::string& cause) const;
+};
+
+}  // namespace fiber::exec

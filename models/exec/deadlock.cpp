@@ -1,0 +1,128 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "models/exec/synchronisation.hpp"
+
+namespace fiber::exec {
+namespace {
+
+constexpr unsigned kMaxGroups = 16;
+
+/// Such as "wefts 0-3, 8". The numbers ascend.
+std::string list_of(std::string_view noun, const std::vector<unsigned>& numbers) {
+  std::string text = fmt::format("{}{} ", noun, numbers.size() == 1 ? "" : "s");
+  for (std::size_t first = 0; first < numbers.size();) {
+    std::size_t last = first;
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+    text += fmt::format("{}{}", first == 0 ? "" : ", ", numbers[first]);
+    if (last > first) text += fmt::format("-{}", numbers[last]);
+    first = last + 1;
+  }
+  return text;
+}
+
+/// Wefts that wait at one place for the same thing.
+struct Group {
+  Blocked what;
+  std::vector<unsigned> wefts;
+  std::vector<unsigned> registers;  ///< those whose bit they lack
+};
+
+class Report {
+ public:
+  Report(const Program& program, const Cta& cta, const BusyBitHistory& history)
+      : program_(program), cta_(cta), history_(history) {}
+
+  void add(const Blocked& blocked) {
+    std::vector<unsigned> registers;
+    if (blocked.event == Event::kBitWait) {
+      for_each_bit(history_.lacking(blocked.bits),
+                   [&](unsigned bit) { registers.push_back(blocked.bits.block * kRegistersPerBlock + bit); });
+    }
+    auto group = std::ranges::find_if(groups_, [&](const Group& other) {
+      return other.what.pc == blocked.pc && other.what.barrier == blocked.barrier &&
+             other.registers == registers;
+    });
+    if (group == groups_.end()) group = groups_.insert(group, {blocked, {}, registers});
+    group->wefts.insert(std::ranges::upper_bound(group->wefts, blocked.weft), blocked.weft);
+  }
+
+  KernelFault finish(std::optional<Cycle> now) {
+    // Barriers and SETFIBERNUM are mostly held up by a wait for bits, so those come first.
+    std::ranges::stable_partition(groups_,
+                                  [](const Group& group) { return group.what.event == Event::kBitWait; });
+    std::string text =
+        fmt::format("deadlock{}: no weft can issue", now ? fmt::format(" at cycle {}", *now) : "");
+    if (groups_.empty()) return {{program_.file}, text};
+    for (std::size_t i = 0; i < std::min<std::size_t>(groups_.size(), kMaxGroups); ++i)
+      text += describe(groups_[i]);
+    if (groups_.size() > kMaxGroups)
+      text += fmt::format("\n  and {} more waits", groups_.size() - kMaxGroups);
+    return {program_.place_of(groups_[0].what.pc), text + exited() + hint(groups_[0])};
+  }
+
+ private:
+  [[nodiscard]] unsigned line_of(unsigned pc) const { return program_.instructions[pc].line; }
+
+  [[nodiscard]] std::string describe(const Group& group) const {
+    const Blocked& what = group.what;
+    const std::string who =
+        fmt::format("\n  {} wait{} {} for ", list_of("weft", group.wefts), group.wefts.size() == 1 ? "s" : "",
+                    what.pc == groups_[0].what.pc ? "here" : fmt::format("at line {}", line_of(what.pc)));
+    if (what.event == Event::kBarrier) return who + fmt::format("barrier {}", what.barrier);
+    if (what.event == Event::kSetFiberNum) return who + "the other wefts to reach SETFIBERNUM";
+    if (group.registers.empty()) return who + "busy bits that are set";
+    return fmt::format("{}{} to become {}\n    {}", who, list_of("register", group.registers),
+                       what.bits.full ? "full" : "empty", last_change(group.registers[0]));
+  }
+
+  [[nodiscard]] std::string last_change(unsigned address) const {
+    const auto change = history_.of(address).last;
+    if (!change) return fmt::format("no weft has changed the bits of register {}", address);
+    const std::string_view verb = change->take ? "took" : (change->full ? "filled" : "emptied");
+    std::string text = fmt::format("weft {} last {} register {} at line {}", change->weft, verb, address,
+                                   line_of(change->pc));
+    if (change->cycle) text += fmt::format(" (cycle {})", *change->cycle);
+    const Weft& weft = cta_.wefts[change->weft];
+    if (weft.exit_pc) return text + fmt::format(", and exited at line {}", line_of(*weft.exit_pc));
+    return weft.live ? text : text + ", and is parked";
+  }
+
+  [[nodiscard]] std::string exited() const {
+    std::vector<unsigned> wefts;
+    for (const Weft& weft : cta_.wefts) {
+      if (weft.exit_pc) wefts.push_back(weft.id);
+    }
+    return wefts.empty() ? "" : fmt::format("\n  {} exited", list_of("weft", wefts));
+  }
+
+  [[nodiscard]] std::string hint(const Group& group) const {
+    if (group.registers.empty()) return "\n  hint: check that every weft that is counted reaches it";
+    const bool full = group.what.bits.full;
+    const BusyBitHistory::Register counts = history_.of(group.registers[0]);
+    return fmt::format(
+        "\n  hint: register {} was set {} {} times and taken {} times; look for a missing DEPBAR.SET.{}, or "
+        "compare the loop counts",
+        group.registers[0], full ? "full" : "empty", counts.sets[full ? 1 : 0], counts.takes[full ? 1 : 0],
+        full ? "FULL" : "EMPTY");
+  }
+
+  const Program& program_;
+  const Cta& cta_;
+  const BusyBitHistory& history_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace
+
+KernelFault deadlock(const Program& program, const Cta& cta, std::span<const Blocked> blocked,
+                     const BusyBitHistory& history, std::optional<Cycle> now) {
+  Report report(program, cta, history);
+  for (const Blocked& weft : blocked) report.add(weft);
+  return report.finish(now);
+}
+
+}  // namespace fiber::exec

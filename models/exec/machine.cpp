@@ -1,0 +1,166 @@
+#include "models/exec/machine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "models/exec/context.hpp"
+
+namespace fiber::exec {
+namespace {
+
+constexpr unsigned kMaxThreads = 1024;
+constexpr unsigned kMaxStackBytes = 512 * 1024;
+constexpr unsigned kRegisterGranule = 8;
+constexpr unsigned kUniformRegistersPerWeft = 64;
+constexpr unsigned kUniformRegistersPerSubpartition = 1024;
+constexpr unsigned kReservedSharedBytes = 1024;
+constexpr unsigned kSharedGranule = 128;
+constexpr unsigned kMaxSharedBytes = 228 * 1024;
+constexpr std::uint8_t kPoisonByte = 0xff;
+constexpr LaneMask kPoisonPredicate = 0x6996'9669;
+
+constexpr std::uint64_t round_up(std::uint64_t value, unsigned granule) {
+  return (value + granule - 1) / granule * granule;
+}
+
+/// Dynamic shared memory follows the static, 16-byte aligned.
+std::uint64_t own_shared_bytes(const Grid& grid) {
+  return round_up(round_up(grid.program.text.shared_bytes, 16) + grid.dynamic_shared_bytes, kSharedGranule);
+}
+
+void poison_uniform_state(Weft& weft) {
+  weft.uniform.fill(kPoison);
+  weft.uniform[isa::kURZ] = 0;
+}
+
+/// On an SM where `wefts` wefts go round the subpartitions.
+unsigned uniform_limit(unsigned id, unsigned wefts) {
+  const unsigned neighbours = (wefts + kSubpartitions - 1 - id % kSubpartitions) / kSubpartitions;
+  return std::min(kUniformRegistersPerWeft, kUniformRegistersPerSubpartition / neighbours);
+}
+
+[[noreturn]] void fault_uniform_limit(const Context& context, const isa::Instruction& instruction) {
+  context.fault(fmt::format("UR{} is beyond the {} uniform registers that the weft has among {} fibers",
+                            instruction.uniform_registers - 1, context.weft.uniform_limit,
+                            context.cta.fibers));
+}
+
+}  // namespace
+
+Machine::Machine(Grid& grid)
+    : grid_(grid), constants_(constant_banks(grid)), registers_(kVectorRegisters, broadcast(kPoison)) {
+  const Place place{grid.program.file, grid.program.text.line};
+  const Dim3& block = grid.block;
+  if (std::max({block.x, block.y, block.z}) > kMaxThreads || block.count() == 0 ||
+      block.count() > kMaxThreads) {
+    throw InputError(place, fmt::format("a block has 1 to {} threads, not {} x {} x {}", kMaxThreads, block.x,
+                                        block.y, block.z));
+  }
+  const std::uint64_t registers = round_up(wefts_per_cta(), kSubpartitions) * registers_per_weft();
+  if (registers > kVectorRegisters) {
+    throw InputError(place, fmt::format("{} threads with {} registers each do not fit an SM's register file",
+                                        block.count(), grid.program.text.registers));
+  }
+  if (own_shared_bytes(grid) + kReservedSharedBytes > kMaxSharedBytes) {
+    throw InputError(place,
+                     fmt::format("a CTA asks for {} bytes of shared memory, and no SM gives more than {}",
+                                 own_shared_bytes(grid), kMaxSharedBytes - kReservedSharedBytes));
+  }
+  if (grid.program.text.local_bytes > kMaxStackBytes) {
+    throw InputError(place, fmt::format("a thread's stack is at most {} bytes, not {}", kMaxStackBytes,
+                                        grid.program.text.local_bytes));
+  }
+}
+
+unsigned Machine::wefts_per_cta() const { return round_up(grid_.block.count(), kLanes) / kLanes; }
+
+unsigned Machine::registers_per_weft() const {
+  return round_up(std::max(grid_.program.text.registers, 1U), kRegisterGranule);
+}
+
+unsigned Machine::shared_bytes_per_cta() const { return own_shared_bytes(grid_) + kReservedSharedBytes; }
+
+std::unique_ptr<Cta> Machine::launch(std::uint64_t linear_index, std::span<const Placement> placements) {
+  auto cta = std::make_unique<Cta>();
+  const Dim3& ctas = grid_.ctas;
+  cta->index = {static_cast<unsigned>(linear_index % ctas.x),
+                static_cast<unsigned>(linear_index / ctas.x % ctas.y),
+                static_cast<unsigned>(linear_index / ctas.x / ctas.y)};
+  // From sm_90a the reserve is at the start of the CTA's addresses.
+  const bool sees_reserve = grid_.program.architecture != isa::Architecture::kSm80;
+  cta->shared.assign(sees_reserve ? shared_bytes_per_cta() : own_shared_bytes(grid_), kPoisonByte);
+  cta->fibers = grid_.block.count();
+  cta->live_wefts = wefts_per_cta();
+  cta->wefts.resize(grid_.program.uses_fiber ? kMaxWefts : cta->live_wefts);
+  for (unsigned id = 0; id < cta->wefts.size(); ++id) {
+    Weft& weft = cta->wefts[id];
+    weft.id = id;
+    weft.subpartition = id % kSubpartitions;
+    if (id >= cta->live_wefts) continue;
+    weft.subpartition = placements[id].subpartition;
+    weft.window = placements[id].window;
+    weft.uniform_limit = kUniformRegistersPerWeft;
+    start(weft, kAllLanes >> (kLanes - std::min(kLanes, cta->fibers - id * kLanes)));
+  }
+  return cta;
+}
+
+void Machine::start(Weft& weft, LaneMask lanes) const {
+  weft.live = true;
+  weft.active = lanes;
+  weft.paths = {};
+  weft.paths.alive = lanes;
+  weft.exit_pc.reset();
+  weft.predicates.fill(kPoisonPredicate);
+  weft.uniform_predicates.fill(0);
+  weft.predicates[isa::kPT] = weft.uniform_predicates[isa::kPT] = kAllLanes;
+  poison_uniform_state(weft);
+  weft.stacks.assign(std::size_t{kLanes} * stack_bytes(grid_.program.text), kPoisonByte);
+}
+
+void Machine::execute(Cta& cta, Weft& weft, Effects& effects, Cycle now,
+                      std::span<const StagedRegister> staged) {
+  const std::vector<isa::Instruction>& code = grid_.program.instructions;
+  const isa::Instruction& instruction = code[weft.pc];
+  Context context{*this, cta, weft, effects, now, staged, weft.pc};
+  context.lanes = weft.active & context.test(instruction.guard);
+  effects.event = Event::kNone;
+  ++weft.pc;
+  if (context.lanes != 0) {
+    if (instruction.uniform_registers > weft.uniform_limit) fault_uniform_limit(context, instruction);
+    instruction.semantics(instruction, context);
+  }
+  if (weft.pc >= code.size() && weft.live) {
+    context.fault("the weft runs off the end of the code\n  hint: an EXIT is missing");
+  }
+}
+
+void Machine::set_fiber_count(Cta& cta, unsigned fibers, unsigned pc) {
+  cta.fibers = fibers;
+  cta.live_wefts = fibers / kLanes;
+  for (Weft& weft : cta.wefts) {
+    if (weft.id >= cta.live_wefts) {
+      weft.live = false;
+      continue;
+    }
+    if (!weft.live) {
+      start(weft, kAllLanes);
+      weft.has_window = weft.has_view = false;
+    }
+    weft.pc = pc;
+    weft.active = weft.paths.alive = kAllLanes;
+    weft.tallies = cta.tallies_begun;
+    weft.uniform_limit = uniform_limit(weft.id, cta.live_wefts);
+    poison_uniform_state(weft);
+  }
+}
+
+void complete(const AsyncCopy& copy, Cta& cta) {
+  for_each_bit(copy.lanes, [&](unsigned lane) {
+    std::memcpy(&cta.shared[copy.destination[lane]], copy.data[lane].data(), copy.bytes);
+  });
+}
+
+}  // namespace fiber::exec

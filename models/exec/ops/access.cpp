@@ -1,0 +1,146 @@
+#include "models/exec/ops/access.hpp"
+
+#include <fmt/core.h>
+
+namespace fiber::exec {
+namespace {
+
+constexpr std::array<std::string_view, 3> kSpaceNames{"shared", "global", "local"};
+
+[[noreturn]] void fault_misaligned(const Context& context, Space space, unsigned lane, std::uint64_t address,
+                                   unsigned bytes) {
+  context.fault(fmt::format("misaligned {} address {:#x} in lane {}, for {} bytes",
+                            kSpaceNames[static_cast<unsigned>(space)], address, lane, bytes));
+}
+
+[[noreturn]] void fault_beyond(const Context& context, Space space, unsigned lane, std::uint64_t address,
+                               std::uint64_t size) {
+  context.fault(fmt::format("{0} address {1:#x} in lane {2} is out of bounds: {0} memory ends at {3:#x}",
+                            kSpaceNames[static_cast<unsigned>(space)], address, lane, size));
+}
+
+[[noreturn]] void fault_unmapped(const Context& context, unsigned lane, std::uint64_t address) {
+  std::string where = "it is below every buffer";
+  for (const GlobalMemory::Buffer& buffer : context.machine.grid().memory.buffers()) {
+    if (buffer.address > address) break;
+    where = fmt::format("it is at offset {} from buffer {}, which has {} bytes", address - buffer.address,
+                        buffer.name, buffer.bytes.size());
+  }
+  context.fault(fmt::format("global address {:#x} in lane {} is out of bounds: {}", address, lane, where));
+}
+
+/// Part of an address space that is in one piece on the host. Lane i's own starts `i * lane_stride` on.
+struct Region {
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  std::uint8_t* host = nullptr;
+  std::uint64_t lane_stride = 0;
+
+  [[nodiscard]] bool holds(std::uint64_t first, unsigned bytes) const {
+    return first - address < size && bytes <= size - (first - address);
+  }
+};
+
+/// The region that holds the bytes.
+Region find_region(const Context& context, Space space, unsigned lane, std::uint64_t address,
+                   unsigned bytes) {
+  Region region;
+  if (space == Space::kShared) {
+    region = {0, context.cta.shared.size(), context.cta.shared.data()};
+  } else if (space == Space::kLocal) {
+    const std::uint64_t stack = context.weft.stacks.size() / kLanes;
+    region = {0, stack, context.weft.stacks.data(), stack};
+  } else if (GlobalMemory::Buffer* buffer = context.machine.grid().memory.holding(address)) {
+    region = {buffer->address, buffer->bytes.size(), buffer->bytes.data()};
+  }
+  if (region.holds(address, bytes)) return region;
+  if (space == Space::kGlobal) fault_unmapped(context, lane, address);
+  fault_beyond(context, space, lane, address, region.size);
+}
+
+void locate_in_space(const Context& context, const MemoryAccess& access, HostAddresses& hosts) {
+  const unsigned bytes = access.bytes;
+  Region region;
+  for_each_bit(access.lanes, [&](unsigned lane) {
+    const std::uint64_t address = access.address[lane];
+    if ((address & (bytes - 1)) != 0) fault_misaligned(context, access.space, lane, address, bytes);
+    if (!region.holds(address, bytes)) region = find_region(context, access.space, lane, address, bytes);
+    hosts[lane] = region.host + (address - region.address) + lane * region.lane_stride;
+  });
+}
+
+/// Makes the addresses that fall in the window relative to it, and returns their lanes.
+LaneMask enter_window(MemoryAccess& access, std::uint64_t window) {
+  const LaneMask inside =
+      access.lanes & lanes_where([&](unsigned i) { return access.address[i] - window < kWindowBytes; });
+  for_each_bit(inside, [&](unsigned lane) { access.address[lane] -= window; });
+  return inside;
+}
+
+void locate_generic(const Context& context, MemoryAccess& access, HostAddresses& hosts) {
+  const LaneMask shared = enter_window(access, kSharedWindow);
+  const LaneMask local = enter_window(access, kLocalWindow);
+  const LaneMask global = access.lanes & ~shared & ~local;
+  for (const auto& [space, lanes] :
+       {std::pair{Space::kShared, shared}, {Space::kLocal, local}, {Space::kGlobal, global}}) {
+    if (lanes == 0) continue;
+    access.space = space;
+    access.lanes = lanes;
+    locate_in_space(context, access, hosts);
+  }
+}
+
+}  // namespace
+
+void compute_addresses(const Context& context, const Operand& address, Addressing addressing, unsigned bytes,
+                       MemoryAccess& access) {
+  const auto& uniform = context.weft.uniform;
+  if (uniform[address.descriptor] == kPoison) {
+    context.fault(fmt::format("descriptor UR{} is undefined\n  hint: load it again after each SETFIBERNUM",
+                              address.descriptor));
+  }
+  access.lanes = context.lanes;
+  access.bytes = bytes;
+  access.matrix = access.bypass_l1 = false;
+  const Lanes& low = context.source_register(address);
+  if (addressing == Addressing::kShared || addressing == Addressing::kLocal) {
+    access.space = addressing == Addressing::kShared ? Space::kShared : Space::kLocal;
+    const auto offset = static_cast<std::uint32_t>(address.value + uniform[address.uniform]);
+    const unsigned scale = address.variant;
+    for (unsigned i = 0; i < kLanes; ++i) access.address[i] = (low[i] << scale) + offset;
+    return;
+  }
+  access.space = Space::kGlobal;
+  std::uint64_t offset = address.value;
+  if (address.uniform != isa::kURZ)
+    offset += std::uint64_t{uniform[address.uniform + 1]} << 32 | uniform[address.uniform];
+  const WideLanes base{low, address.width == 2 ? context.source_register(address, 1) : Lanes{}};
+  for (unsigned i = 0; i < kLanes; ++i) access.address[i] = base[i] + offset;
+}
+
+HostAddresses locate(const Context& context, Addressing addressing, MemoryAccess& access) {
+  HostAddresses hosts{};
+  if (addressing == Addressing::kGeneric) {
+    locate_generic(context, access, hosts);
+  } else {
+    locate_in_space(context, access, hosts);
+  }
+  return hosts;
+}
+
+HostAddresses access_memory(const Instruction& in, Context& context, const Operand& address,
+                            Addressing addressing, unsigned bytes) {
+  constexpr unsigned kGpuScope = 2;
+  MemoryAccess& access = context.effects.memory;
+  context.effects.event = Event::kMemory;
+  compute_addresses(context, address, addressing, bytes, access);
+  access.bypass_l1 = in.modifiers.scope >= kGpuScope;
+  return locate(context, addressing, access);
+}
+
+std::uint8_t* locate_global(const Context& context, unsigned lane, std::uint64_t address, unsigned bytes) {
+  const Region region = find_region(context, Space::kGlobal, lane, address, bytes);
+  return region.host + (address - region.address);
+}
+
+}  // namespace fiber::exec

@@ -1,0 +1,37 @@
+// From an address operand to bytes on the host, for loads, stores and atomics.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "models/exec/ops/common.hpp"
+
+namespace fiber::exec {
+
+/// Where each lane's bytes are. Only the lanes of the access are set.
+using HostAddresses = std::array<std::uint8_t*, kLanes>;
+
+/// What an opcode addresses: one space, or whichever each generic address falls in.
+enum class Addressing : std::uint8_t { kShared, kGlobal, kLocal, kGeneric };
+
+/// Starts `access` with the addresses that the operand gives to `context.lanes`.
+void compute_addresses(const Context& context, const Operand& address, Addressing addressing, unsigned bytes,
+                       MemoryAccess& access);
+
+/// Faults unless each lane of the access is aligned and in bounds. Generic addresses become those of their
+/// space, and where lanes differ `access` keeps those of the slowest.
+HostAddresses locate(const Context& context, Addressing addressing, MemoryAccess& access);
+
+/// Both steps, as the instruction's event.
+HostAddresses access_memory(const Instruction& in, Context& context, const Operand& address,
+                            Addressing addressing, unsigned bytes);
+
+/// The `bytes` bytes that end a buffer, or lie within it.
+std::uint8_t* locate_global(const Context& context, unsigned lane, std::uint64_t address, unsigned bytes);
+
+inline constexpr Choice kAddress64{nullptr, "E", true};
+inline constexpr Choice kStrength{nullptr, "CONSTANT WEAK STRONG MMIO"};
+inline constexpr Choice kScope{&Modifiers::scope, "CTA SM GPU SYS"};
+inline constexpr Choice kEviction{nullptr, "EF EN EL LU EU NA"};
+
+}  // namespace fiber::exec

@@ -1,0 +1,78 @@
+// Modifiers and helpers that several families share.
+#pragma once
+
+#include <compare>
+
+#include "models/exec/context.hpp"
+#include "models/exec/opcode.hpp"
+
+namespace fiber::exec {
+
+using isa::Instruction;
+using isa::Modifiers;
+using isa::OpClass;
+using isa::Operand;
+
+inline constexpr Choice kRounding{&Modifiers::rounding, "RN RM RP RZ"};
+inline constexpr Choice kFtz{&Modifiers::ftz, "- FTZ"};
+inline constexpr Choice kSat{&Modifiers::saturate, "- SAT"};
+inline constexpr Choice kRelu{&Modifiers::relu, "- RELU"};
+inline constexpr Choice kNan{&Modifiers::nan, "- NAN"};
+inline constexpr Choice kHigh{&Modifiers::high, "- HI"};
+inline constexpr Choice kWrap{&Modifiers::wrap, "C W"};
+inline constexpr Choice kSignedness{&Modifiers::type, "S32 U32"};
+inline constexpr Choice kCombine{&Modifiers::combine, "AND OR XOR", true};
+/// A word's position has a bit for each outcome that makes it true: less, equal, greater, unordered.
+inline constexpr Choice kFloatCompare{&Modifiers::compare,
+                                      "F LT EQ LE GT NE GE NUM NAN LTU EQU LEU GTU NEU GEU T", true};
+
+inline numerics::Rounding rounding_of(const Instruction& in) {
+  return static_cast<numerics::Rounding>(in.modifiers.rounding);
+}
+
+/// By `kSignedness`.
+inline bool is_signed(const Instruction& in) { return in.modifiers.type == 0; }
+
+inline std::int64_t extend(std::uint32_t value, bool as_signed) {
+  return as_signed ? std::int64_t{static_cast<std::int32_t>(value)} : std::int64_t{value};
+}
+
+/// The low `bits` bits of `value`, 1 to 32 of them.
+inline std::uint32_t extend_low(std::uint32_t value, unsigned bits, bool as_signed) {
+  return static_cast<std::uint32_t>(extend(value << (32 - bits), as_signed) >> (32 - bits));
+}
+
+/// By `kFloatCompare`.
+inline bool satisfies(const Instruction& in, std::partial_ordering order) {
+  unsigned outcome = 8;
+  if (std::is_lt(order)) outcome = 1;
+  if (std::is_eq(order)) outcome = 2;
+  if (std::is_gt(order)) outcome = 4;
+  return (in.modifiers.compare & outcome) != 0;
+}
+
+/// By `kCombine`.
+inline LaneMask combine(const Instruction& in, LaneMask a, LaneMask b) {
+  const std::array<LaneMask, 3> results{a & b, a | b, a ^ b};
+  return results[in.modifiers.combine];
+}
+
+/// For patterns that start "pdst pdst": the first takes the outcome and the second its opposite, each
+/// combined with `other`.
+inline void set_outcome(const Instruction& in, Context& context, LaneMask outcome, const Operand& other) {
+  const LaneMask with = context.test(other);
+  context.set(in[0], combine(in, outcome, with));
+  context.set(in[1], combine(in, ~outcome, with));
+}
+
+/// Applies an operand's || and - to floats whose sign bits are `signs`.
+inline void apply_signs(const Operand& source, std::uint32_t signs, Lanes& value) {
+  if (!source.absolute && !source.negate) return;
+  const std::uint32_t keep = source.absolute ? ~signs : ~0U;
+  const std::uint32_t flip = source.negate ? signs : 0;
+  for (std::uint32_t& word : value) word = (word & keep) ^ flip;
+}
+
+inline constexpr std::uint32_t kSignBit = 0x8000'0000;
+
+}  // namespace fiber::exec

@@ -1,0 +1,231 @@
+// Arithmetic and comparisons in f32 and f64.
+#include <bit>
+
+#include "models/exec/ops/common.hpp"
+#include "models/numerics/mufu.hpp"
+#include "models/numerics/scalar.hpp"
+#include "models/numerics/vector.hpp"
+
+namespace fiber::exec {
+namespace {
+
+using numerics::kF32;
+using numerics::kF64;
+
+void flush_if_asked(const Instruction& in, Lanes& value) {
+  if (in.modifiers.ftz == 0) return;
+  for (std::uint32_t& word : value) word = numerics::flush_subnormal(kF32, word);
+}
+
+Lanes read_f32(const Instruction& in, const Context& context, unsigned role) {
+  Lanes value = context.read(in[role]);
+  apply_signs(in[role], kSignBit, value);
+  flush_if_asked(in, value);
+  return value;
+}
+
+void write_f32(const Instruction& in, Context& context, Lanes& result) {
+  flush_if_asked(in, result);
+  if (in.modifiers.saturate != 0) {
+    for (std::uint32_t& word : result) word = numerics::saturate(kF32, word);
+  }
+  context.write(in[0], result);
+}
+
+bool rounds_to_nearest(const Instruction& in) { return rounding_of(in) == numerics::Rounding::kNearestEven; }
+
+void fadd(const Instruction& in, Context& context) {
+  Lanes a = read_f32(in, context, 1);
+  const Lanes b = read_f32(in, context, 2);
+  if (rounds_to_nearest(in)) {
+    numerics::add_f32(a, a, b);
+  } else {
+    a = each_lane([&](unsigned i) { return numerics::add(kF32, a[i], b[i], rounding_of(in)); });
+  }
+  write_f32(in, context, a);
+}
+
+void fmul(const Instruction& in, Context& context) {
+  constexpr std::array kScales{0, 1, 2, 3, -1, -2, -3};
+  const int scale = kScales[in.modifiers.mode];
+  Lanes a = read_f32(in, context, 1);
+  const Lanes b = read_f32(in, context, 2);
+  if (rounds_to_nearest(in) && scale == 0) {
+    numerics::mul_f32(a, a, b);
+  } else {
+    a = each_lane([&](unsigned i) { return numerics::mul_scaled(kF32, a[i], b[i], scale, rounding_of(in)); });
+  }
+  write_f32(in, context, a);
+}
+
+void ffma(const Instruction& in, Context& context) {
+  Lanes a = read_f32(in, context, 1);
+  const Lanes b = read_f32(in, context, 2);
+  const Lanes c = read_f32(in, context, 3);
+  if (rounds_to_nearest(in)) {
+    numerics::fma_f32(a, a, b, c);
+  } else {
+    a = each_lane([&](unsigned i) { return numerics::fma(kF32, a[i], b[i], c[i], rounding_of(in)); });
+  }
+  write_f32(in, context, a);
+}
+
+/// An integer that orders f32 values as they are ordered, with -0 below +0.
+std::int32_t rank(std::uint32_t bits) {
+  const auto value = static_cast<std::int32_t>(bits);
+  return value ^ static_cast<std::int32_t>(static_cast<std::uint32_t>(value >> 31) >> 1);
+}
+
+LaneMask nans(const Lanes& value) {
+  constexpr auto kInfinity = static_cast<std::int32_t>(kF32.infinity());
+  return lanes_where([&](unsigned i) { return static_cast<std::int32_t>(value[i] & ~kSignBit) > kInfinity; });
+}
+
+/// The minimum where the predicate is true. One NaN gives the other operand, unless .NAN.
+void fmnmx(const Instruction& in, Context& context) {
+  const Lanes a = read_f32(in, context, 1);
+  const Lanes b = read_f32(in, context, 2);
+  const LaneMask a_nan = nans(a);
+  const LaneMask b_nan = nans(b);
+  const LaneMask a_wins =
+      ~(lanes_where([&](unsigned i) { return rank(a[i]) < rank(b[i]); }) ^ context.test(in[3]));
+  const LaneMask nan = in.modifiers.nan != 0 ? a_nan | b_nan : a_nan & b_nan;
+  context.write(in[0], select(nan, broadcast(kF32.nan()), select(b_nan | (a_wins & ~a_nan), a, b)));
+}
+
+void fsel(const Instruction& in, Context& context) {
+  context.write(in[0], select(context.test(in[3]), read_f32(in, context, 1), read_f32(in, context, 2)));
+}
+
+LaneMask compare_f32(const Instruction& in, const Context& context, unsigned first_role) {
+  const Lanes a = read_f32(in, context, first_role);
+  const Lanes b = read_f32(in, context, first_role + 1);
+  return lanes_where(
+      [&](unsigned i) { return satisfies(in, std::bit_cast<float>(a[i]) <=> std::bit_cast<float>(b[i])); });
+}
+
+void fsetp(const Instruction& in, Context& context) {
+  set_outcome(in, context, compare_f32(in, context, 2), in[4]);
+}
+
+void fset(const Instruction& in, Context& context) {
+  const LaneMask outcome = combine(in, compare_f32(in, context, 1), context.test(in[3]));
+  context.write(in[0], select(outcome, broadcast(kF32.one()), broadcast(0)));
+}
+
+/// Whether a / b needs the slow path of a division: an operand, the quotient or a remainder may not be
+/// normal.
+void fchk(const Instruction& in, Context& context) {
+  const Lanes a = context.read(in[1]);
+  const Lanes b = context.read(in[2]);
+  const auto exponent = [](std::uint32_t bits) { return static_cast<int>(bits >> 23 & 0xff) - kF32.bias(); };
+  context.set(in[0], lanes_where([&](unsigned i) {
+                const int top = exponent(a[i]);
+                const int bottom = exponent(b[i]);
+                return top <= -103 || top >= 128 || bottom <= -126 || bottom >= 125 || top - bottom <= -125 ||
+                       top - bottom >= 127;
+              }));
+}
+
+void mufu(const Instruction& in, Context& context) {
+  Lanes value = read_f32(in, context, 1);
+  numerics::mufu(static_cast<numerics::Mufu>(in.modifiers.mode), value, value);
+  context.write(in[0], value);
+}
+
+void refine_mufu(Decoding& decoding) {
+  if (static_cast<numerics::Mufu>(decoding.modifiers().mode) >= numerics::Mufu::kRcp64h)
+    decoding.format = kF64;
+}
+
+WideLanes read_f64(const Context& context, const Operand& source) {
+  WideLanes value = context.read_wide(source);
+  apply_signs(source, kSignBit, value.high);
+  return value;
+}
+
+template <class Result>
+void write_f64(const Instruction& in, Context& context, Result result) {
+  WideLanes value{};
+  for_each_bit(context.lanes, [&](unsigned i) { value.set(i, result(i)); });
+  context.write_wide(in[0], value);
+}
+
+void dadd(const Instruction& in, Context& context) {
+  const WideLanes a = read_f64(context, in[1]);
+  const WideLanes b = read_f64(context, in[2]);
+  write_f64(in, context, [&](unsigned i) { return numerics::add(kF64, a[i], b[i], rounding_of(in)); });
+}
+
+void dmul(const Instruction& in, Context& context) {
+  const WideLanes a = read_f64(context, in[1]);
+  const WideLanes b = read_f64(context, in[2]);
+  write_f64(in, context, [&](unsigned i) { return numerics::mul(kF64, a[i], b[i], rounding_of(in)); });
+}
+
+void dfma(const Instruction& in, Context& context) {
+  const WideLanes a = read_f64(context, in[1]);
+  const WideLanes b = read_f64(context, in[2]);
+  const WideLanes c = read_f64(context, in[3]);
+  write_f64(in, context, [&](unsigned i) { return numerics::fma(kF64, a[i], b[i], c[i], rounding_of(in)); });
+}
+
+/// .MIN and .MAX stand in the places of "never" and "always". They say whether a is the one to pick, and
+/// whether both are NaN.
+void dsetp(const Instruction& in, Context& context) {
+  constexpr unsigned kMin = 0;
+  constexpr unsigned kMax = 15;
+  const WideLanes a = read_f64(context, in[2]);
+  const WideLanes b = read_f64(context, in[3]);
+  const unsigned compare = in.modifiers.compare;
+  if (compare != kMin && compare != kMax) {
+    const auto holds = [&](unsigned i) { return satisfies(in, numerics::compare(kF64, a[i], b[i])); };
+    set_outcome(in, context, lanes_where(holds), in[4]);
+    return;
+  }
+  const auto pick = compare == kMin ? numerics::minimum : numerics::maximum;
+  const LaneMask both_nan =
+      lanes_where([&](unsigned i) { return numerics::is_nan(kF64, a[i]) && numerics::is_nan(kF64, b[i]); });
+  const LaneMask a_wins = lanes_where([&](unsigned i) { return pick(kF64, a[i], b[i]) == a[i]; }) & ~both_nan;
+  const LaneMask other = context.test(in[4]);
+  context.set(in[0], combine(in, a_wins, other));
+  context.set(in[1], combine(in, both_nan, other));
+}
+
+void refine_f64(Decoding& decoding) {
+  decoding.format = kF64;
+  for (Operand& operand :
+       std::span(decoding.instruction.operand_slots).first(decoding.instruction.operand_count)) {
+    if (operand.kind != isa::OperandKind::kPredicate && operand.kind != isa::OperandKind::kUniformPredicate) {
+      operand.width = 2;
+    }
+  }
+}
+
+constexpr Choice kScale{&Modifiers::mode, "- M2 M4 M8 D2 D4 D8"};
+constexpr Choice kAsFloat{nullptr, "BF", true};
+constexpr Choice kFunction{&Modifiers::mode, "EX2 LG2 RCP RSQ SQRT SIN COS TANH RCP64H RSQ64H", true};
+constexpr Choice kDoubleCompare{&Modifiers::compare,
+                                "MIN LT EQ LE GT NE GE NUM NAN LTU EQU LEU GTU NEU GEU MAX", true};
+
+constexpr Opcode kOpcodes[] = {
+    {"FADD", OpClass::kFp32, {kFtz, kRounding, kSat}, "dst f:A f:c", fadd},
+    {"FMUL", OpClass::kFp32, {kFtz, kScale, kRounding, kSat}, "dst f:A f:b", fmul},
+    {"FFMA", OpClass::kFp32, {kFtz, kRounding, kSat}, "dst f:A f:b f:c", ffma},
+    {"FMNMX", OpClass::kAlu, {kFtz, kNan}, "dst f:A f:b pred", fmnmx},
+    {"FSEL", OpClass::kAlu, {kFtz}, "dst f:A f:b pred", fsel},
+    {"FSETP", OpClass::kAlu, {kFloatCompare, kFtz, kCombine}, "pdst pdst f:A f:b pred", fsetp},
+    {"FSET", OpClass::kAlu, {kAsFloat, kFloatCompare, kFtz, kCombine}, "dst f:A f:b pred", fset},
+    {"FCHK", OpClass::kSpecial, {}, "pdst f:A f:b", fchk},
+    {"MUFU", OpClass::kSpecial, {kFunction}, "dst f:b", mufu, refine_mufu},
+    {"DADD", OpClass::kFp64, {kRounding}, "dst f:A f:c", dadd, refine_f64},
+    {"DMUL", OpClass::kFp64, {kRounding}, "dst f:A f:b", dmul, refine_f64},
+    {"DFMA", OpClass::kFp64, {kRounding}, "dst f:A f:b f:c", dfma, refine_f64},
+    {"DSETP", OpClass::kFp64, {kDoubleCompare, kCombine}, "pdst pdst f:A f:c pred", dsetp, refine_f64},
+};
+
+}  // namespace
+
+Family float_opcodes() { return kOpcodes; }
+
+}  // namespace fiber::exec

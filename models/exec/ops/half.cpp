@@ -1,0 +1,169 @@
+// Arithmetic and comparisons on pairs of f16 or bf16.
+#include "models/exec/ops/common.hpp"
+#include "models/numerics/scalar.hpp"
+#include "models/numerics/vector.hpp"
+
+namespace fiber::exec {
+namespace {
+
+using numerics::Bits;
+using numerics::Format;
+
+bool is_f16(const Instruction& in) { return in.modifiers.type == 0; }
+Format format_of(const Instruction& in) { return is_f16(in) ? numerics::kF16 : numerics::kBf16; }
+
+/// Half 2i is the low one of lane i, and 2i + 1 the high one.
+Bits half(const Lanes& value, unsigned index) { return value[index / 2] >> 16 * (index % 2) & 0xffff; }
+
+template <class Value>
+Lanes each_half(Value value) {
+  return each_lane([&](unsigned i) { return value(2 * i) | value(2 * i + 1) << 16; });
+}
+
+Lanes map_halves(const Instruction& in, const Lanes& value, Bits (*map)(Format, Bits)) {
+  return each_half([&](unsigned i) { return map(format_of(in), half(value, i)); });
+}
+
+Lanes read_halves(const Instruction& in, const Context& context, unsigned role) {
+  // By the swizzle's code: how far down each half of the result is shifted from.
+  constexpr std::array<unsigned, 4> kLow{0, 0, 16, 16};
+  constexpr std::array<unsigned, 4> kHighHalf{16, 0, 16, 0};
+  const Operand& source = in[role];
+  Lanes value = context.read(source);
+  if (source.variant != 0) {
+    const unsigned low = kLow[source.variant];
+    const unsigned high = kHighHalf[source.variant];
+    for (std::uint32_t& word : value) word = (word >> low & 0xffff) | word >> high << 16;
+  }
+  apply_signs(source, 0x8000'8000, value);
+  return in.modifiers.ftz != 0 ? map_halves(in, value, numerics::flush_subnormal) : value;
+}
+
+void write_halves(const Instruction& in, Context& context, Lanes& result) {
+  if (in.modifiers.ftz != 0) result = map_halves(in, result, numerics::flush_subnormal);
+  if (in.modifiers.saturate != 0) result = map_halves(in, result, numerics::saturate);
+  if (in.modifiers.relu != 0) result = map_halves(in, result, numerics::relu);
+  context.write(in[0], result);
+}
+
+void hadd2(const Instruction& in, Context& context) {
+  Lanes a = read_halves(in, context, 1);
+  const Lanes b = read_halves(in, context, 2);
+  if (is_f16(in)) {
+    numerics::add_f16x2(a, a, b);
+  } else {
+    a = each_half([&](unsigned i) { return numerics::add(numerics::kBf16, half(a, i), half(b, i)); });
+  }
+  write_halves(in, context, a);
+}
+
+/// Adds the low halves in f32. With -0 for one of them, this is how an f16 is widened.
+void hadd2_f32(const Instruction& in, Context& context) {
+  Lanes a = read_halves(in, context, 1);
+  Lanes b = read_halves(in, context, 2);
+  numerics::widen_f16(a, a);
+  numerics::widen_f16(b, b);
+  numerics::add_f32(a, a, b);
+  if (in.modifiers.saturate != 0)
+    a = each_lane([&](unsigned i) { return numerics::saturate(numerics::kF32, a[i]); });
+  context.write(in[0], a);
+}
+
+void hmul2(const Instruction& in, Context& context) {
+  Lanes a = read_halves(in, context, 1);
+  const Lanes b = read_halves(in, context, 2);
+  if (is_f16(in)) {
+    numerics::mul_f16x2(a, a, b);
+  } else {
+    a = each_half([&](unsigned i) { return numerics::mul(numerics::kBf16, half(a, i), half(b, i)); });
+  }
+  write_halves(in, context, a);
+}
+
+void hfma2(const Instruction& in, Context& context) {
+  Lanes a = read_halves(in, context, 1);
+  const Lanes b = read_halves(in, context, 2);
+  const Lanes c = read_halves(in, context, 3);
+  if (is_f16(in)) {
+    numerics::fma_f16x2(a, a, b, c);
+  } else {
+    a = each_half(
+        [&](unsigned i) { return numerics::fma(numerics::kBf16, half(a, i), half(b, i), half(c, i)); });
+  }
+  write_halves(in, context, a);
+}
+
+void hmnmx2(const Instruction& in, Context& context) {
+  const Format format = format_of(in);
+  const Lanes a = read_halves(in, context, 1);
+  const Lanes b = read_halves(in, context, 2);
+  const LaneMask minimum = context.test(in[3]);
+  context.write(in[0], each_half([&](unsigned i) {
+                  const Bits x = half(a, i);
+                  const Bits y = half(b, i);
+                  if (in.modifiers.nan != 0 && (is_nan(format, x) || is_nan(format, y))) return format.nan();
+                  return has_lane(minimum, i / 2) ? numerics::minimum(format, x, y)
+                                                  : numerics::maximum(format, x, y);
+                }));
+}
+
+/// The outcomes of the low and the high halves, each combined with the predicate after the sources.
+std::array<LaneMask, 2> compare_halves(const Instruction& in, const Context& context, unsigned first_role) {
+  const Lanes a = read_halves(in, context, first_role);
+  const Lanes b = read_halves(in, context, first_role + 1);
+  const auto outcome = [&](unsigned high) {
+    const LaneMask holds = lanes_where([&](unsigned i) {
+      return satisfies(in, numerics::compare(format_of(in), half(a, 2 * i + high), half(b, 2 * i + high)));
+    });
+    return combine(in, holds, context.test(in[first_role + 2]));
+  };
+  return {outcome(0), outcome(1)};
+}
+
+void hset2(const Instruction& in, Context& context) {
+  const std::array<LaneMask, 2> outcome = compare_halves(in, context, 1);
+  const Bits truth = in.modifiers.mode != 0 ? format_of(in).one() : 0xffff;
+  context.write(in[0], each_half([&](unsigned i) { return has_lane(outcome[i % 2], i / 2) ? truth : 0; }));
+}
+
+void hsetp2(const Instruction& in, Context& context) {
+  const auto [low, high] = compare_halves(in, context, 2);
+  context.set(in[0], low);
+  context.set(in[1], high);
+}
+
+void refine_half(Decoding& decoding) { decoding.format = format_of(decoding.instruction); }
+
+void refine_hadd2(Decoding& decoding) {
+  refine_half(decoding);
+  if (decoding.modifiers().mode == 0) return;
+  Decoding::require(is_f16(decoding.instruction), ".F32 is supported only from f16");
+  decoding.instruction.semantics = hadd2_f32;
+}
+
+void refine_hfma2(Decoding& decoding) {
+  refine_half(decoding);
+  if (decoding.modifiers().mode != 0) decoding.instruction.op_class = OpClass::kFp16Tensor;
+}
+
+constexpr Choice kFormat{&Modifiers::type, "F16_V2 BF16_V2"};
+constexpr Choice kToF32{&Modifiers::mode, "- F32"};
+constexpr Choice kOnTensorCore{&Modifiers::mode, "- MMA"};
+constexpr Choice kAsFloat{&Modifiers::mode, "BM BF"};
+
+// clang-format off
+constexpr Opcode kOpcodes[] = {
+    {"HADD2", OpClass::kFp16, {kFormat, kToF32, kFtz, kSat}, "dst h:A h:c", hadd2, refine_hadd2},
+    {"HMUL2", OpClass::kFp16, {kFormat, kFtz, kSat}, "dst h:A h:b", hmul2, refine_half},
+    {"HFMA2", OpClass::kFp16, {kOnTensorCore, kFormat, kFtz, kSat, kRelu}, "dst h:A h:b h:c", hfma2, refine_hfma2},
+    {"HMNMX2", OpClass::kAlu, {kFormat, kFtz, kNan}, "dst h:A h:b pred", hmnmx2, refine_half},
+    {"HSET2", OpClass::kFp16, {kFormat, kAsFloat, kFloatCompare, kFtz, kCombine}, "dst h:A h:c pred", hset2, refine_half},
+    {"HSETP2", OpClass::kFp16, {kFormat, kFloatCompare, kFtz, kCombine}, "pdst pdst h:A h:c pred", hsetp2, refine_half},
+};
+// clang-format on
+
+}  // namespace
+
+Family half_opcodes() { return kOpcodes; }
+
+}  // namespace fiber::exec

@@ -1,0 +1,249 @@
+// Integer arithmetic and comparisons.
+#include <algorithm>
+#include <cstdlib>
+
+#include "models/exec/ops/common.hpp"
+
+namespace fiber::exec {
+namespace {
+
+constexpr Choice kCarryIn{&Modifiers::extended, "- X"};
+
+/// An adder negates by inverting and carrying one in, which matters to its carry out.
+struct Addend {
+  Lanes bits;
+  unsigned carry = 0;
+};
+
+Addend addend(const Operand& source, Lanes value) {
+  if (source.negate || source.invert) {
+    for (std::uint32_t& word : value) word = ~word;
+  }
+  return {value, source.negate ? 1U : 0U};
+}
+
+Lanes read_integer(const Context& context, const Operand& source) {
+  Lanes value = context.read(source);
+  if (source.negate || source.invert) {
+    for (std::uint32_t& word : value) word = ~word + (source.negate ? 1 : 0);
+  }
+  return value;
+}
+
+/// Two carries out of one sum are only ever added up, so the first takes one and the second the other.
+void iadd3(const Instruction& in, Context& context) {
+  const Addend a = addend(in[3], context.read(in[3]));
+  const Addend b = addend(in[4], context.read(in[4]));
+  const Addend c = addend(in[5], context.read(in[5]));
+  const LaneMask first = context.test(in[6]);
+  const LaneMask second = context.test(in[7]);
+  const Lanes carries = each_lane([&](unsigned i) {
+    return a.carry + b.carry + c.carry + unsigned{has_lane(first, i)} + unsigned{has_lane(second, i)};
+  });
+  context.write(in[0], each_lane([&](unsigned i) { return a.bits[i] + b.bits[i] + c.bits[i] + carries[i]; }));
+  if (in[1].index == isa::kPT && in[2].index == isa::kPT) return;
+  const Lanes out = each_lane(
+      [&](unsigned i) { return (std::uint64_t{a.bits[i]} + b.bits[i] + c.bits[i] + carries[i]) >> 32; });
+  context.set(in[1], lanes_where([&](unsigned i) { return out[i] >= 1; }));
+  context.set(in[2], lanes_where([&](unsigned i) { return out[i] >= 2; }));
+}
+
+void refine_iadd3(Decoding& decoding) {
+  Decoding::require(decoding.has(6) == (decoding.modifiers().extended != 0), "a carry in and .X go together");
+}
+
+void viadd(const Instruction& in, Context& context) {
+  const Lanes a = read_integer(context, in[1]);
+  const Lanes b = read_integer(context, in[2]);
+  context.write(in[0], each_lane([&](unsigned i) { return a[i] + b[i]; }));
+}
+
+void imad(const Instruction& in, Context& context) {
+  const Lanes a = context.read(in[2]);
+  const Lanes b = read_integer(context, in[3]);
+  const Lanes c = read_integer(context, in[4]);
+  const LaneMask carry = context.test(in[5]);
+  context.write(in[0],
+                each_lane([&](unsigned i) { return a[i] * b[i] + c[i] + unsigned{has_lane(carry, i)}; }));
+}
+
+/// IMAD.WIDE, and IMAD.HI, which keeps the high word of the same sum.
+void imad_wide(const Instruction& in, Context& context) {
+  const Lanes a = context.read(in[2]);
+  const Lanes b = read_integer(context, in[3]);
+  const WideLanes c = context.read_wide(in[4]);
+  const std::uint64_t flip = in[4].negate || in[4].invert ? ~std::uint64_t{0} : 0;
+  const LaneMask carry_in = in[4].negate ? kAllLanes : context.test(in[5]);
+  WideLanes sum;
+  const LaneMask carry_out = lanes_where([&](unsigned i) {
+    const auto product =
+        static_cast<std::uint64_t>(extend(a[i], is_signed(in))) * extend(b[i], is_signed(in));
+    const std::uint64_t partial = product + (c[i] ^ flip);
+    const std::uint64_t total = partial + unsigned{has_lane(carry_in, i)};
+    sum.set(i, total);
+    return partial < product || total < partial;
+  });
+  if (in[0].width == 1) sum.low = sum.high;
+  context.write_wide(in[0], sum);
+  context.set(in[1], carry_out);
+}
+
+void refine_imad(Decoding& decoding) {
+  constexpr unsigned kWide = 1;
+  const Modifiers& modifiers = decoding.modifiers();
+  Decoding::require(decoding.has(5) == (modifiers.extended != 0), "a carry in and .X go together");
+  Decoding::require(modifiers.mode != 0 || !decoding.has(1), "a carry out needs .WIDE or .HI");
+  if (modifiers.mode == 0) return;
+  decoding.instruction.semantics = imad_wide;
+  decoding.instruction.op_class = OpClass::kIntegerWide;
+  decoding.widen(0, modifiers.mode == kWide ? 2 : 1);
+  decoding.widen(4, 2);
+}
+
+/// (a << shift) + b. With .HI, the high word of c:a << shift takes the place of the low one.
+void lea(const Instruction& in, Context& context) {
+  const Lanes low = context.read(in[2]);
+  const Lanes high = in.modifiers.type != 0
+                         ? each_lane([&](unsigned i) { return extend(low[i], true) >> 32; })
+                         : context.read(in[4]);
+  const unsigned shift = in[5].value;
+  const unsigned drop = in.modifiers.high != 0 ? 32 : 0;
+  const WideLanes wide{low, high};
+  const Addend a = addend(in[2], each_lane([&](unsigned i) { return wide[i] << shift >> drop; }));
+  const Addend b = addend(in[3], context.read(in[3]));
+  const LaneMask carry = context.test(in[6]);
+  const auto sum = [&](unsigned i) {
+    return std::uint64_t{a.bits[i]} + b.bits[i] + (a.carry + b.carry + unsigned{has_lane(carry, i)});
+  };
+  context.write(in[0], each_lane(sum));
+  if (in[1].index != isa::kPT) context.set(in[1], lanes_where([&](unsigned i) { return sum(i) >> 32 != 0; }));
+}
+
+void refine_lea(Decoding& decoding) {
+  const Modifiers& modifiers = decoding.modifiers();
+  Decoding::require(decoding.instruction[5].value < 32, "the shift must be below 32");
+  Decoding::require(decoding.has(6) == (modifiers.extended != 0), "a carry in and .X go together");
+  Decoding::require(decoding.has(4) == (modifiers.high != 0 && modifiers.type == 0),
+                    "a high word goes with .HI, unless .SX32 makes it");
+}
+
+/// Flipping the sign bits makes a signed comparison an unsigned one.
+LaneMask less(const Instruction& in, const Lanes& a, const Lanes& b) {
+  const std::uint32_t bias = is_signed(in) ? kSignBit : 0;
+  return lanes_where([&](unsigned i) { return (a[i] ^ bias) < (b[i] ^ bias); });
+}
+
+/// With .EX these are the high words, and where they are equal the low words' outcome stands.
+void isetp(const Instruction& in, Context& context) {
+  const Lanes a = context.read(in[2]);
+  const Lanes b = context.read(in[3]);
+  const LaneMask below = less(in, a, b);
+  const LaneMask equal = lanes_where([&](unsigned i) { return a[i] == b[i]; });
+  const auto wanted = [&](unsigned outcome) { return (in.modifiers.compare & outcome) != 0 ? kAllLanes : 0; };
+  const LaneMask if_equal = in.modifiers.extended != 0 ? context.test(in[5]) : wanted(2);
+  set_outcome(in, context, (below & wanted(1)) | (equal & if_equal) | (~below & ~equal & wanted(4)), in[4]);
+}
+
+void refine_isetp(Decoding& decoding) {
+  Decoding::require(decoding.has(5) == (decoding.modifiers().extended != 0),
+                    "a second predicate and .EX go together");
+}
+
+/// The smaller where `minimum` is true, else the larger.
+Lanes extreme(const Instruction& in, LaneMask minimum, const Lanes& a, const Lanes& b) {
+  Lanes result = select(~(less(in, a, b) ^ minimum), a, b);
+  if (in.modifiers.relu != 0) {
+    for (std::uint32_t& word : result) word = std::max(static_cast<std::int32_t>(word), 0);
+  }
+  return result;
+}
+
+void imnmx(const Instruction& in, Context& context) {
+  context.write(in[0], extreme(in, context.test(in[3]), context.read(in[1]), context.read(in[2])));
+}
+
+void vimnmx3(const Instruction& in, Context& context) {
+  const LaneMask minimum = context.test(in[4]);
+  const Lanes first = extreme(in, minimum, context.read(in[1]), context.read(in[2]));
+  context.write(in[0], extreme(in, minimum, first, context.read(in[3])));
+}
+
+void viaddmnmx(const Instruction& in, Context& context) {
+  const Lanes a = read_integer(context, in[1]);
+  const Lanes b = read_integer(context, in[2]);
+  const Lanes sum = each_lane([&](unsigned i) { return a[i] + b[i]; });
+  context.write(in[0], extreme(in, context.test(in[4]), sum, context.read(in[3])));
+}
+
+void iabs(const Instruction& in, Context& context) {
+  const Lanes b = context.read(in[1]);
+  context.write(in[0], each_lane([&](unsigned i) { return std::abs(extend(b[i], true)); }));
+}
+
+void vabsdiff(const Instruction& in, Context& context) {
+  const Lanes a = context.read(in[1]);
+  const Lanes b = context.read(in[2]);
+  const Lanes c = context.read(in[3]);
+  context.write(in[0], each_lane([&](unsigned i) {
+                  return std::abs(extend(a[i], is_signed(in)) - extend(b[i], is_signed(in))) + c[i];
+                }));
+}
+
+/// .4A: four bytes of a by four of b. .2A: two halves of a by the low or high two bytes of b.
+void idp(const Instruction& in, Context& context) {
+  const Lanes a = context.read(in[1]);
+  const Lanes b = context.read(in[2]);
+  Lanes sum = context.read(in[3]);
+  const unsigned terms = in.modifiers.mode == 0 ? 4 : 2;
+  const unsigned a_bits = 32 / terms;
+  const unsigned first_byte = 2 * in.modifiers.high;
+  for (unsigned term = 0; term < terms; ++term) {
+    sum = each_lane([&](unsigned i) {
+      return sum[i] + extend_low(a[i] >> a_bits * term, a_bits, in.modifiers.type % 2 == 0) *
+                          extend_low(b[i] >> 8 * (first_byte + term), 8, in.modifiers.source_type == 0);
+    });
+  }
+  context.write(in[0], sum);
+}
+
+void refine_idp(Decoding& decoding) {
+  const Modifiers& modifiers = decoding.modifiers();
+  Decoding::require(modifiers.type / 2 == modifiers.mode && modifiers.high <= modifiers.mode,
+                    ".4A takes bytes, and .2A takes halves and .LO or .HI");
+}
+
+constexpr Choice kImadWidth{&Modifiers::mode, "- WIDE HI"};
+// How the disassembler points out a multiplication by 0, 1 or a power of two.
+constexpr Choice kImadAlias{nullptr, "MOV IADD SHL"};
+constexpr Choice kSignExtend{&Modifiers::type, "- SX32"};
+constexpr Choice kCompare{&Modifiers::compare, "F LT EQ LE GT NE GE T", true};
+constexpr Choice kHighWords{&Modifiers::extended, "- EX"};
+constexpr Choice kDotTerms{&Modifiers::mode, "4A 2A", true};
+constexpr Choice kDotHalf{&Modifiers::high, "LO HI"};
+constexpr Choice kDotTypeA{&Modifiers::type, "S8 U8 S16 U16", true};
+constexpr Choice kDotTypeB{&Modifiers::source_type, "S8 U8", true};
+
+// clang-format off
+constexpr Opcode kOpcodes[] = {
+    {"IADD3", OpClass::kAlu, {kCarryIn}, "dst pdst? pdst? -A -b -c carry? carry?", iadd3, refine_iadd3, "UIADD3"},
+    {"VIADD", OpClass::kIntegerMul, {}, "dst -A -b", viadd},
+    {"IMAD", OpClass::kIntegerMul, {kImadWidth, kImadAlias, kSignedness, kCarryIn},
+     "dst pdst? A -b -c carry?", imad, refine_imad, "UIMAD"},
+    {"LEA", OpClass::kAlu, {kHigh, kCarryIn, kSignExtend}, "dst pdst? -A -b C? imm carry?", lea, refine_lea, "ULEA"},
+    {"ISETP", OpClass::kAlu, {kCompare, kSignedness, kCombine, kHighWords},
+     "pdst pdst A b pred pred?", isetp, refine_isetp, "UISETP"},
+    {"IMNMX", OpClass::kAlu, {kSignedness}, "dst A b pred", imnmx},
+    {"VIMNMX", OpClass::kAlu, {kSignedness, kRelu}, "dst A b pred", imnmx},
+    {"VIMNMX3", OpClass::kAlu, {kSignedness, kRelu}, "dst A b c pred", vimnmx3},
+    {"VIADDMNMX", OpClass::kAlu, {kSignedness, kRelu}, "dst -A -b c pred", viaddmnmx},
+    {"IABS", OpClass::kAlu, {}, "dst b", iabs},
+    {"VABSDIFF", OpClass::kAlu, {kSignedness}, "dst A b c", vabsdiff},
+    {"IDP", OpClass::kIntegerMul, {kDotTerms, kDotHalf, kDotTypeA, kDotTypeB}, "dst A b c", idp, refine_idp},
+};
+// clang-format on
+
+}  // namespace
+
+Family integer_opcodes() { return kOpcodes; }
+
+}  // namespace fiber::exec

@@ -1,0 +1,167 @@
+// Loads, stores and asynchronous copies.
+#include <algorithm>
+#include <cstring>
+
+#include "models/exec/ops/access.hpp"
+
+namespace fiber::exec {
+namespace {
+
+struct Size {
+  unsigned bytes;
+  bool is_signed = false;
+
+  [[nodiscard]] constexpr unsigned words() const { return (bytes + 3) / 4; }
+};
+
+constexpr Choice kSize{&Modifiers::type, "32 64 128 U8 S8 U16 S16"};
+constexpr std::array<Size, 7> kSizes{{{4}, {8}, {16}, {1}, {1, true}, {2}, {2, true}}};
+
+Size size_of(const Instruction& in) { return kSizes[in.modifiers.type]; }
+
+template <class Addresses>
+void read_into(Context& context, const Operand& destination, Size size, const Addresses& hosts) {
+  for (unsigned word = 0; word < size.words(); ++word) {
+    Lanes value{};
+    if (size.bytes >= 4) {
+      for_each_bit(context.lanes, [&](unsigned i) { std::memcpy(&value[i], hosts[i] + 4 * word, 4); });
+    } else {
+      for_each_bit(context.lanes, [&](unsigned i) {
+        std::memcpy(&value[i], hosts[i], size.bytes);
+        value[i] = extend_low(value[i], 8 * size.bytes, size.is_signed);
+      });
+    }
+    context.write(destination, value, word);
+  }
+}
+
+template <Addressing kAddressing>
+void load(const Instruction& in, Context& context) {
+  read_into(context, in[0], size_of(in), access_memory(in, context, in[1], kAddressing, size_of(in).bytes));
+}
+
+/// Of lanes that write one address, the highest wins.
+void write_from(const Context& context, const Operand& source, Size size, const HostAddresses& hosts) {
+  for (unsigned word = 0; word < size.words(); ++word) {
+    const Lanes& value = context.source_register(source, word);
+    if (size.bytes >= 4) {
+      for_each_bit(context.lanes, [&](unsigned i) { std::memcpy(hosts[i] + 4 * word, &value[i], 4); });
+    } else {
+      for_each_bit(context.lanes, [&](unsigned i) { std::memcpy(hosts[i], &value[i], size.bytes); });
+    }
+  }
+}
+
+template <Addressing kAddressing>
+void store(const Instruction& in, Context& context) {
+  write_from(context, in[1], size_of(in), access_memory(in, context, in[0], kAddressing, size_of(in).bytes));
+}
+
+void refine_load(Decoding& decoding) { decoding.widen(0, size_of(decoding.instruction).words()); }
+void refine_store(Decoding& decoding) { decoding.widen(1, size_of(decoding.instruction).words()); }
+
+void ldc(const Instruction& in, Context& context) {
+  const Operand& source = in[1];
+  const Size size = size_of(in);
+  const Lanes& index = context.source_register(source);
+  std::array<const std::uint8_t*, kLanes> hosts{};
+  for_each_bit(context.lanes, [&](unsigned i) {
+    const auto offset =
+        static_cast<std::uint32_t>(index[i] + context.weft.uniform[source.uniform] + source.value);
+    if ((offset & (size.bytes - 1)) != 0) context.fault("misaligned constant address");
+    hosts[i] = context.constant(source.bank, offset, size.bytes);
+  });
+  read_into(context, in[0], size, hosts);
+}
+
+/// With .ZFILL, the low bits of a source address count the bytes at the end that are zeros instead.
+void read_partly(const Context& context, MemoryAccess& source, AsyncCopy& copy) {
+  for_each_bit(source.lanes, [&](unsigned i) {
+    const unsigned zeros = source.address[i] % source.bytes;
+    source.address[i] -= zeros;
+    const unsigned bytes = source.bytes - zeros;
+    std::memcpy(copy.data[i].data(), locate_global(context, i, source.address[i], bytes), bytes);
+  });
+}
+
+/// A lane whose predicate is false reads nothing, and writes zeros.
+void ldgsts(const Instruction& in, Context& context) {
+  const unsigned bytes = size_of(in).bytes;
+  AsyncCopy& copy = context.effects.copy;
+  MemoryAccess& access = context.effects.memory;
+  context.effects.event = Event::kAsyncCopy;
+
+  compute_addresses(context, in[0], Addressing::kShared, bytes, access);
+  locate(context, Addressing::kShared, access);
+  copy.lanes = context.lanes;
+  copy.bytes = bytes;
+  std::ranges::copy(access.address, copy.destination.begin());
+  copy.data = {};
+
+  compute_addresses(context, in[1], Addressing::kGlobal, bytes, access);
+  access.lanes &= context.test(in[2]);
+  access.bypass_l1 = in.modifiers.mode != 0;
+  if (in.modifiers.extended != 0) {
+    read_partly(context, access, copy);
+    return;
+  }
+  const HostAddresses hosts = locate(context, Addressing::kGlobal, access);
+  for_each_bit(access.lanes, [&](unsigned i) { std::memcpy(copy.data[i].data(), hosts[i], bytes); });
+}
+
+/// For what only orders accesses or counts them: memory here changes at once, so its effect is all in the
+/// timing.
+void orders_only(const Instruction& /*in*/, Context& /*context*/) {}
+
+/// "DEPBAR.LE SB0, 0x1, {3,2}": at most one left on scoreboard 0, and none on 3 and 2.
+void refine_depbar(Decoding& decoding) {
+  constexpr unsigned kMaxCount = 63;
+  Instruction& in = decoding.instruction;
+  Decoding::require(in[1].value <= kMaxCount, "the count is at most 63");
+  in.scoreboard_limits[in[0].index] = in[1].value;
+  if (!decoding.has(2)) return;
+  for (const char letter : decoding.text_of(2).name) {
+    if (std::string_view("{}, ").find(letter) != std::string_view::npos) continue;
+    const auto scoreboard = static_cast<unsigned>(letter - '0');
+    Decoding::require(scoreboard < isa::kScoreboards, "its list holds scoreboard numbers, as in {1,0}");
+    in.scoreboard_limits[scoreboard] = 0;
+  }
+}
+
+constexpr Choice kPrefetch{nullptr, "LTC64B LTC128B LTC256B"};
+constexpr Choice kConstantSize{&Modifiers::type, "32 64 - U8 S8 U16 S16"};
+constexpr Choice kCopySize{&Modifiers::type, "32 64 128"};
+constexpr Choice kBypass{&Modifiers::mode, "ACCESS BYPASS"};
+constexpr Choice kZeroFill{&Modifiers::extended, "- ZFILL"};
+constexpr Choice kFenceOrder{nullptr, "SC ALL", true};
+constexpr Choice kFenceScope{nullptr, "CTA SM GPU SYS VC", true};
+constexpr Choice kInvalidate{nullptr, "IVALL", true};
+constexpr std::array<Choice, 8> kGlobalModifiers{kAddress64, kEviction, kPrefetch, kSize, kStrength, kScope};
+
+// clang-format off
+constexpr Opcode kOpcodes[] = {
+    {"LDG", OpClass::kLoad, kGlobalModifiers, "dst global", load<Addressing::kGlobal>, refine_load},
+    {"LD", OpClass::kLoad, kGlobalModifiers, "dst global", load<Addressing::kGeneric>, refine_load},
+    {"LDS", OpClass::kLoad, {kSize}, "dst shared", load<Addressing::kShared>, refine_load},
+    {"LDL", OpClass::kLoad, {kEviction, kSize}, "dst shared", load<Addressing::kLocal>, refine_load},
+    {"STG", OpClass::kStore, kGlobalModifiers, "global B", store<Addressing::kGlobal>, refine_store},
+    {"ST", OpClass::kStore, kGlobalModifiers, "global B", store<Addressing::kGeneric>, refine_store},
+    {"STS", OpClass::kStore, {kSize}, "shared B", store<Addressing::kShared>, refine_store},
+    {"STL", OpClass::kStore, {kEviction, kSize}, "shared B", store<Addressing::kLocal>, refine_store},
+    {"LDC", OpClass::kConstantLoad, {kConstantSize}, "dst const", ldc, refine_load, "ULDC"},
+    {"LDGSTS", OpClass::kAsyncCopy, {kAddress64, kBypass, kEviction, kPrefetch, kCopySize, kZeroFill},
+     "shared@B global pred?", ldgsts},
+    {"LDGDEPBAR", OpClass::kAsyncCommit, {}, "", orders_only},
+    {"DEPBAR.LE", OpClass::kDependence, {}, "scoreboard imm name?", orders_only, refine_depbar},
+    {"MEMBAR", OpClass::kFence, {kFenceOrder, kFenceScope}, "", orders_only},
+    {"ERRBAR", OpClass::kNop, {}, "", orders_only},
+    {"CGAERRBAR", OpClass::kNop, {}, "", orders_only},
+    {"CCTL", OpClass::kNop, {kInvalidate}, "", orders_only},
+};
+// clang-format on
+
+}  // namespace
+
+Family memory_opcodes() { return kOpcodes; }
+
+}  // namespace fiber::exec

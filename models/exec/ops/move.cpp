@@ -1,0 +1,120 @@
+// Moves between registers, predicates and special registers.
+#include <algorithm>
+
+#include "models/exec/ops/common.hpp"
+
+namespace fiber::exec {
+namespace {
+
+void mov(const Instruction& in, Context& context) { context.write(in[0], context.read(in[1])); }
+
+void sel(const Instruction& in, Context& context) {
+  context.write(in[0], select(context.test(in[3]), context.read(in[1]), context.read(in[2])));
+}
+
+/// Copies the predicates that the mask names into one byte of a.
+void p2r(const Instruction& in, Context& context) {
+  Lanes result = context.read(in[2]);
+  for_each_bit(in[1].value, [&](unsigned predicate) {
+    const std::uint32_t bit = 1U << (8 * in.modifiers.mode + predicate);
+    const LaneMask holds = context.weft.predicates[predicate];
+    result = each_lane([&](unsigned i) { return has_lane(holds, i) ? result[i] | bit : result[i] & ~bit; });
+  });
+  context.write(in[0], result);
+}
+
+void r2p(const Instruction& in, Context& context) {
+  const Lanes a = context.read(in[1]);
+  for_each_bit(in[0].value, [&](unsigned predicate) {
+    const std::uint32_t bit = 1U << (8 * in[1].variant + predicate);
+    context.set({.kind = isa::OperandKind::kPredicate, .index = static_cast<std::uint16_t>(predicate)},
+                lanes_where([&](unsigned i) { return (a[i] & bit) != 0; }));
+  });
+}
+
+void name_predicates(Decoding& decoding, unsigned role, unsigned mask_role, isa::Access access) {
+  Instruction& in = decoding.instruction;
+  Decoding::require(decoding.text_of(role).name == "PR", "it takes the predicates as PR");
+  in[role].access = access;
+  in[role].value = in[mask_role].value & ((1U << isa::kPT) - 1);
+}
+
+void refine_p2r(Decoding& decoding) { name_predicates(decoding, 1, 3, isa::Access::kRead); }
+void refine_r2p(Decoding& decoding) { name_predicates(decoding, 0, 2, isa::Access::kWrite); }
+
+unsigned fiber_id(const Context& context, unsigned lane) { return context.weft.id * kLanes + lane; }
+const Dim3& block(const Context& context) { return context.machine.grid().block; }
+
+struct SpecialRegister {
+  std::string_view name;
+  std::uint64_t (*read)(const Context&, unsigned lane);
+  bool is_fibers = false;
+};
+
+using Value = std::uint64_t;
+
+// clang-format off
+constexpr SpecialRegister kSpecialRegisters[] = {
+    {"SRZ", [](const Context&, unsigned) -> Value { return 0; }},
+    {"SR_LANEID", [](const Context&, unsigned lane) -> Value { return lane; }},
+    {"SR_TID.X", [](const Context& c, unsigned lane) -> Value { return fiber_id(c, lane) % block(c).x; }},
+    {"SR_TID.Y", [](const Context& c, unsigned lane) -> Value { return fiber_id(c, lane) / block(c).x % block(c).y; }},
+    {"SR_TID.Z", [](const Context& c, unsigned lane) -> Value { return fiber_id(c, lane) / block(c).x / block(c).y; }},
+    {"SR_CTAID.X", [](const Context& c, unsigned) -> Value { return c.cta.index.x; }},
+    {"SR_CTAID.Y", [](const Context& c, unsigned) -> Value { return c.cta.index.y; }},
+    {"SR_CTAID.Z", [](const Context& c, unsigned) -> Value { return c.cta.index.z; }},
+    {"SR_EQMASK", [](const Context&, unsigned lane) -> Value { return 1U << lane; }},
+    {"SR_LTMASK", [](const Context&, unsigned lane) -> Value { return (1U << lane) - 1; }},
+    {"SR_LEMASK", [](const Context&, unsigned lane) -> Value { return (2U << lane) - 1; }},
+    {"SR_GTMASK", [](const Context&, unsigned lane) -> Value { return ~1U << lane; }},
+    {"SR_GEMASK", [](const Context&, unsigned lane) -> Value { return ~0U << lane; }},
+    // Every CTA is a cluster of its own.
+    {"SR_CgaCtaId", [](const Context&, unsigned) -> Value { return 0; }},
+    {"SR_SWINHI", [](const Context&, unsigned) -> Value { return kSharedWindow >> 32; }},
+    {"SR_CLOCKLO", [](const Context& c, unsigned) -> Value { return c.now; }},
+    {"SR_CLOCKHI", [](const Context& c, unsigned) -> Value { return c.now >> 32; }},
+    {"SR_WEFTID", [](const Context& c, unsigned) -> Value { return c.weft.id; }, true},
+    {"SR_FIBERID", [](const Context& c, unsigned lane) -> Value { return fiber_id(c, lane); }, true},
+    {"SR_FIBERCOUNT", [](const Context& c, unsigned) -> Value { return c.cta.fibers; }, true},
+};
+// clang-format on
+
+void s2r(const Instruction& in, Context& context) {
+  const SpecialRegister& special = kSpecialRegisters[in[1].value];
+  WideLanes value;
+  for (unsigned lane = 0; lane < kLanes; ++lane) value.set(lane, special.read(context, lane));
+  context.write_wide(in[0], value);
+}
+
+void refine_s2r(Decoding& decoding) {
+  const std::string& name = decoding.text_of(1).name;
+  const auto* special = std::ranges::find(kSpecialRegisters, name, &SpecialRegister::name);
+  if (special == std::end(kSpecialRegisters)) throw Refusal("unsupported special register " + name);
+  decoding.instruction[1].value = special - std::begin(kSpecialRegisters);
+  decoding.uses_fiber = special->is_fibers;
+}
+
+void refine_cs2r(Decoding& decoding) {
+  refine_s2r(decoding);
+  decoding.widen(0, decoding.modifiers().type == 0 ? 2 : 1);
+}
+
+constexpr Choice kByte{&Modifiers::mode, "B0 B1 B2 B3"};
+constexpr Choice kClockWidth{&Modifiers::type, "64 32"};
+
+constexpr Opcode kOpcodes[] = {
+    {"MOV", OpClass::kAlu, {}, "dst b", mov, nullptr, "UMOV"},
+    {"SEL", OpClass::kAlu, {}, "dst A b pred", sel, nullptr, "USEL"},
+    {"R2UR", OpClass::kUniform, {}, "udst A", mov},
+    {"P2R", OpClass::kAlu, {kByte}, "dst name A imm", p2r, refine_p2r},
+    {"R2P", OpClass::kAlu, {}, "name A.part imm", r2p, refine_r2p},
+    {"S2R", OpClass::kSystemRead, {}, "dst name", s2r, refine_s2r},
+    {"S2UR", OpClass::kSystemRead, {}, "udst name", s2r, refine_s2r},
+    {"CS2R", OpClass::kAlu, {kClockWidth}, "dst name", s2r, refine_cs2r},
+};
+
+}  // namespace
+
+Family move_opcodes() { return kOpcodes; }
+
+}  // namespace fiber::exec

@@ -1,0 +1,92 @@
+// Exchanges between the lanes of a warp.
+#include <algorithm>
+
+#include "models/exec/ops/common.hpp"
+
+namespace fiber::exec {
+namespace {
+
+/// c holds the last lane of a segment in bits 4:0, and the mask of the bits that number segments in 12:8.
+/// A lane whose source is outside its segment keeps its own value, and its predicate is false.
+void shfl(const Instruction& in, Context& context) {
+  enum Mode : std::uint8_t { kIndex, kUp, kDown, kButterfly };
+  const Lanes a = context.read(in[2]);
+  const Lanes b = context.read(in[3]);
+  const Lanes c = context.read(in[4]);
+  Lanes result;
+  const LaneMask inside = lanes_where([&](unsigned i) {
+    const int lane = static_cast<int>(i);
+    const int offset = static_cast<int>(b[i] % kLanes);
+    const int segment = static_cast<int>((c[i] >> 8) % kLanes);
+    const int bound = (lane & segment) | (static_cast<int>(c[i] % kLanes) & ~segment);
+    const std::array sources{(lane & segment) | (offset & ~segment), lane - offset, lane + offset,
+                             lane ^ offset};
+    const int source = sources[in.modifiers.mode];
+    const bool valid = in.modifiers.mode == kUp ? source >= bound : source <= bound;
+    result[i] = a[valid ? source : lane];
+    return valid;
+  });
+  context.write(in[1], result);
+  context.set(in[0], inside);
+}
+
+void vote(const Instruction& in, Context& context) {
+  const LaneMask ballot = context.test(in[2]) & context.lanes;
+  const bool all = ballot == context.lanes;
+  const std::array outcomes{all, ballot != 0, all || ballot == 0};
+  context.write(in[0], broadcast(ballot));
+  context.set(in[1], outcomes[in.modifiers.mode] ? kAllLanes : 0);
+}
+
+void match_any(const Instruction& in, Context& context) {
+  const WideLanes a = context.read_wide(in[1]);
+  context.write(in[0], each_lane([&](unsigned i) {
+                  return context.lanes & lanes_where([&](unsigned other) { return a[other] == a[i]; });
+                }));
+}
+
+void match_all(const Instruction& in, Context& context) {
+  const WideLanes a = context.read_wide(in[2]);
+  const std::uint64_t first = a[context.first_lane()];
+  const bool same = (context.lanes & lanes_where([&](unsigned i) { return a[i] != first; })) == 0;
+  context.write(in[1], broadcast(same ? context.lanes : 0));
+  context.set(in[0], same ? kAllLanes : 0);
+}
+
+void refine_match(Decoding& decoding) {
+  decoding.widen(decoding.instruction.operand_count - 1, decoding.modifiers().type + 1);
+}
+
+void redux(const Instruction& in, Context& context) {
+  const Lanes a = context.read(in[1]);
+  const bool as_signed = in.modifiers.type != 0;
+  std::int64_t total = extend(a[context.first_lane()], as_signed);
+  for_each_bit(context.lanes & (context.lanes - 1), [&](unsigned i) {
+    const std::int64_t x = extend(a[i], as_signed);
+    const std::array results{total & x, total | x,          total ^ x,
+                             total + x, std::min(total, x), std::max(total, x)};
+    total = results[in.modifiers.mode];
+  });
+  context.write(in[0], broadcast(total));
+}
+
+constexpr Choice kShuffle{&Modifiers::mode, "IDX UP DOWN BFLY", true};
+constexpr Choice kVote{&Modifiers::mode, "ALL ANY EQ", true};
+constexpr Choice kMatchType{&Modifiers::type, "U32 U64"};
+constexpr Choice kReduction{&Modifiers::mode, "AND OR XOR SUM MIN MAX"};
+constexpr Choice kReductionType{&Modifiers::type, "U32 S32"};
+
+constexpr Opcode kOpcodes[] = {
+    {"SHFL", OpClass::kShuffle, {kShuffle}, "pdst dst A b c", shfl},
+    {"VOTE", OpClass::kAlu, {kVote}, "dst? pdst pred", vote},
+    {"VOTEU", OpClass::kUniform, {kVote}, "udst? updst pred", vote},
+    {"MATCH.ANY", OpClass::kShuffle, {kMatchType}, "dst A", match_any, refine_match},
+    {"MATCH.ALL", OpClass::kShuffle, {kMatchType}, "pdst dst A", match_all, refine_match},
+    {"REDUX", OpClass::kShuffle, {kReduction, kReductionType}, "udst A", redux},
+};
+
+}  // namespace
+
+Family warp_opcodes() { return kOpcodes; }
+
+}  // namespace fiber::exec

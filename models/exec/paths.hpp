@@ -1,0 +1,73 @@
+// Divergence: the lanes of a weft that are elsewhere in the code, and what they wait for.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "models/base/lanes.hpp"
+#include "models/exec/effects.hpp"
+
+namespace fiber::exec {
+
+/// Lanes that go on together at `pc`.
+struct Path {
+  enum class Wait : std::uint8_t {
+    kNone,
+    kConvergence,  ///< at a BSYNC; `on` is the convergence barrier
+    kLanes,        ///< at a WARPSYNC; `on` is the mask
+    kCollective,   ///< at a WARPSYNC.COLLECTIVE; `on` is the mask, and `pc` is the start of its region
+    kRegionEnd,    ///< for the ENDCOLLECTIVE of the region that they are running
+    kBarrier,      ///< at a BAR
+  };
+
+  LaneMask lanes = 0;
+  unsigned pc = 0;
+  Wait wait = Wait::kNone;
+  std::uint32_t on = 0;
+  unsigned region_end = 0;  ///< kCollective: where they go on afterwards
+};
+
+/// The running path is not among these. Each lane is on one path, so there are never more than 32.
+class Paths {
+ public:
+  static constexpr unsigned kConvergenceBarriers = 16;
+
+  /// The lanes that have not exited.
+  LaneMask alive = 0;
+  /// The lanes that each convergence barrier waits for.
+  std::array<LaneMask, kConvergenceBarriers> members{};
+  /// What the lanes that are at a BAR ask for.
+  BarrierArrival barrier;
+
+  [[nodiscard]] std::span<const Path> all() const { return {paths_.data(), count_}; }
+  /// The lanes that wait for `wait`.
+  [[nodiscard]] LaneMask waiting(Path::Wait wait) const;
+
+  /// A path that can run is taken up before those added earlier.
+  void add(const Path& path);
+  /// Adds a path that lets all others run first, and that no BSYNC waits for meanwhile.
+  void add_yielding(const Path& path);
+
+  /// Ends the wait of all lanes that wait for `wait`.
+  void release(Path::Wait wait);
+
+  /// Ends the waits that are over, then takes out the path to run; nothing if none can.
+  std::optional<Path> take_next();
+
+ private:
+  template <class Test>
+  LaneMask lanes_where(Test test) const;
+  void release_lanes(LaneMask lanes);
+  void settle(LaneMask excused);
+  std::optional<Path> begin_collective();
+  std::optional<Path> take_ready();
+  void erase(unsigned index);
+
+  LaneMask yielded_ = 0;
+  unsigned count_ = 0;
+  std::array<Path, kLanes> paths_{};
+};
+
+}  // namespace fiber::exec

@@ -1,0 +1,201 @@
+#include "models/exec/program.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "models/base/text.hpp"
+#include "models/exec/constants.hpp"
+#include "models/exec/operands.hpp"
+#include "models/isa/fasm.hpp"
+
+namespace fiber::exec {
+namespace {
+
+using isa::OperandKind;
+
+const Opcode& find_opcode(const isa::Statement& statement) {
+  // A row named "DEPBAR.SET" takes the statements of DEPBAR whose first modifier is SET.
+  const std::string qualified =
+      statement.opcode + "." + (statement.modifiers.empty() ? "" : statement.modifiers[0]);
+  for (const std::string_view name : {std::string_view(qualified), std::string_view(statement.opcode)}) {
+    for (const Family family : families()) {
+      for (const Opcode& opcode : family) {
+        if (opcode.name == name || opcode.uniform_name == name) return opcode;
+      }
+    }
+  }
+  throw Refusal("unsupported instruction");
+}
+
+std::optional<std::uint8_t> position_in(const Choice& choice, std::string_view modifier) {
+  std::uint8_t position = 0;
+  for (const std::string_view word : split(choice.words, ' ')) {
+    const std::vector<std::string_view> spellings = split(word, '=');
+    if (std::ranges::find(spellings, modifier) != spellings.end()) return position;
+    ++position;
+  }
+  return std::nullopt;
+}
+
+/// A modifier goes to the first choice that lists it and is still open, so F2F.F16.F32 has two types.
+isa::Modifiers match_modifiers(const Opcode& opcode, const isa::Statement& statement) {
+  isa::Modifiers result;
+  std::vector<Choice> open(opcode.modifiers.begin(), opcode.modifiers.end());
+  const bool qualified = opcode.name.find('.') != std::string_view::npos;
+  for (const std::string& modifier : std::span(statement.modifiers).subspan(qualified ? 1 : 0)) {
+    const auto choice =
+        std::ranges::find_if(open, [&](const Choice& c) { return position_in(c, modifier).has_value(); });
+    if (choice == open.end()) throw Refusal(fmt::format("unsupported or repeated modifier .{}", modifier));
+    if (choice->field != nullptr) result.*choice->field = position_in(*choice, modifier).value_or(0);
+    open.erase(choice);
+  }
+  const auto missing = std::ranges::find_if(open, &Choice::required);
+  if (missing != open.end()) throw Refusal(fmt::format("a modifier is missing, one of: {}", missing->words));
+  return result;
+}
+
+isa::Operand decode_guard(const isa::OperandText& guard) {
+  if (guard.kind != OperandKind::kPredicate && guard.kind != OperandKind::kUniformPredicate) {
+    throw Refusal(fmt::format("guard {} should be a predicate", isa::to_text(guard)));
+  }
+  return {.kind = guard.kind, .access = isa::Access::kRead, .invert = guard.invert, .index = guard.index};
+}
+
+/// Each different cause once, at its first line.
+class Refusals {
+ public:
+  void add(const isa::Statement& statement, const std::string& cause) {
+    const std::string text = fmt::format("{}: {}", statement.opcode, cause);
+    const auto known = std::ranges::find(entries_, text, &Entry::text);
+    if (known != entries_.end()) {
+      ++known->repeats;
+    } else {
+      entries_.push_back({statement.line, text});
+    }
+  }
+
+  void throw_if_any(const std::string& file) const {
+    if (entries_.empty()) return;
+    std::string message;
+    for (const Entry& entry : entries_) {
+      message += message.empty() ? entry.text : fmt::format("\n  line {}: {}", entry.line, entry.text);
+      if (entry.repeats > 0) message += fmt::format(" (and {} more like it)", entry.repeats);
+    }
+    throw InputError({file, entries_[0].line}, message);
+  }
+
+ private:
+  struct Entry {
+    unsigned line = 0;
+    std::string text;
+    unsigned repeats = 0;
+  };
+  std::vector<Entry> entries_;
+};
+
+class Decoder {
+ public:
+  explicit Decoder(Program& program) : program_(program), kernel_(program.text) {
+    // RET names its kernel as the base of its return address.
+    labels_[kernel_.name] = 0;
+    for (unsigned pc = 0; pc < kernel_.statements.size(); ++pc) {
+      for (const std::string& label : kernel_.statements[pc].labels) labels_[label] = pc;
+    }
+  }
+
+  void run() {
+    program_.instructions.resize(kernel_.statements.size());
+    for_each_statement(&Decoder::decode);
+    // A FIBER kernel moves its windows, so its registers are bounded only as it runs.
+    if (!program_.uses_fiber) for_each_statement(&Decoder::check_register_count);
+    refusals_.throw_if_any(program_.file);
+  }
+
+ private:
+  void for_each_statement(void (Decoder::*step)(const isa::Statement&, isa::Instruction&)) {
+    for (unsigned pc = 0; pc < kernel_.statements.size(); ++pc) {
+      try {
+        (this->*step)(kernel_.statements[pc], program_.instructions[pc]);
+      } catch (const Refusal& refusal) {
+        refusals_.add(kernel_.statements[pc], refusal.what());
+      }
+    }
+  }
+
+  void decode(const isa::Statement& statement, isa::Instruction& instruction) {
+    const Opcode& opcode = find_opcode(statement);
+    const bool uniform = opcode.uniform_name == statement.opcode;
+    instruction.semantics = opcode.semantics;
+    instruction.op_class = opcode.op_class;
+    instruction.control = statement.control;
+    instruction.line = statement.line;
+    instruction.modifiers = match_modifiers(opcode, statement);
+    if (statement.guard) instruction.guard = decode_guard(*statement.guard);
+
+    const std::vector<Role> roles = parse_pattern(opcode.operands);
+    Decoding decoding{instruction, statement};
+    match_operands(roles, uniform, decoding);
+    if (opcode.refine != nullptr) opcode.refine(decoding);
+    finish_operands(roles, decoding);
+    if (uniform) instruction.op_class = isa::OpClass::kUniform;
+    program_.uses_fiber |= decoding.uses_fiber;
+    for (unsigned slot = 0; slot < instruction.operand_count; ++slot) {
+      resolve(statement.operands[slot], instruction.operand_slots[slot]);
+    }
+  }
+
+  void resolve(const isa::OperandText& text, isa::Operand& operand) const {
+    if (operand.kind == OperandKind::kLabel) {
+      const auto label = labels_.find(text.name);
+      if (label == labels_.end()) throw Refusal(fmt::format("unknown label {}", quote(text.name)));
+      operand.value = label->second;
+    }
+    if (operand.kind != OperandKind::kConstant || operand.index != isa::kRZ || operand.uniform != isa::kURZ)
+      return;
+    // LDC may read a single byte, and checks its own alignment.
+    const unsigned bytes = operand.access == isa::Access::kNone ? 4 * operand.width : 1;
+    if (!is_defined_constant(program_.architecture, kernel_, operand.bank, operand.value, bytes)) {
+      throw Refusal(fmt::format("{} is not a parameter, a constant of the kernel or a supported driver field",
+                                isa::to_text(text)));
+    }
+    if (operand.value % bytes != 0) throw Refusal(fmt::format("{} is misaligned", isa::to_text(text)));
+  }
+
+  void check_register_count(const isa::Statement& /*statement*/, isa::Instruction& instruction) {
+    const auto check = [&](const isa::RegisterRun& run) {
+      if (run.width == 0 || run.index + run.width <= static_cast<int>(kernel_.registers)) return;
+      throw Refusal(fmt::format("R{} is beyond the {} registers that the kernel declares",
+                                run.index + run.width - 1, kernel_.registers));
+    };
+    check(instruction.destination);
+    std::ranges::for_each(instruction.sources, check);
+  }
+
+  Program& program_;
+  const isa::KernelText& kernel_;
+  std::map<std::string, unsigned> labels_;
+  Refusals refusals_;
+};
+
+}  // namespace
+
+std::span<const Family> families() {
+  static const std::array all{integer_opcodes(), bit_opcodes(),        move_opcodes(),    float_opcodes(),
+                              half_opcodes(),    conversion_opcodes(), matrix_opcodes(),  warp_opcodes(),
+                              memory_opcodes(),  atomic_opcodes(),     control_opcodes(), fiber_opcodes()};
+  return all;
+}
+
+Program decode(const isa::Listing& listing, const isa::KernelText& kernel) {
+  if (kernel.statements.empty()) {
+    throw InputError({listing.file, kernel.line},
+                     fmt::format("kernel {} has no instructions", quote(kernel.name)));
+  }
+  Program program{.file = listing.file, .architecture = listing.architecture, .text = kernel};
+  Decoder(program).run();
+  return program;
+}
+
+}  // namespace fiber::exec

@@ -1,0 +1,97 @@
+#include "models/exec/synchronisation.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace fiber::exec {
+
+Rendezvous::Rendezvous(const Program& program) : program_(&program) {}
+
+std::optional<WeftSet> Rendezvous::arrive(const Cta& cta, unsigned weft, unsigned pc,
+                                          const BarrierArrival& arrival) {
+  Barrier& barrier = barriers_[arrival.id];
+  if (barrier.threads != 0 && arrival.threads != 0 && barrier.threads != arrival.threads) {
+    throw KernelFault(
+        program_->place_of(pc),
+        fmt::format("wefts disagree on barrier {}: weft {} counts {} threads, and line {} counts {}",
+                    arrival.id, weft, arrival.threads, program_->place_of(barrier.pc).line, barrier.threads));
+  }
+  ++barrier.arrivals;
+  barrier.threads = arrival.threads;
+  barrier.pc = pc;
+  if (arrival.blocks) barrier.blocked.set(weft);
+  if (resize_.arrivals > 0 && barrier.threads == 0) throw pending_barrier(arrival.id);
+  return try_complete(cta, barrier);
+}
+
+WeftSet Rendezvous::on_exit(const Cta& cta) {
+  WeftSet freed;
+  for (Barrier& barrier : barriers_) freed |= try_complete(cta, barrier).value_or(WeftSet{});
+  return freed;
+}
+
+std::optional<WeftSet> Rendezvous::try_complete(const Cta& cta, Barrier& barrier) {
+  const unsigned expected = barrier.threads == 0 ? cta.live_wefts : barrier.threads / kLanes;
+  if (barrier.arrivals < expected) return std::nullopt;
+  return std::exchange(barrier, {}).blocked;
+}
+
+void Rendezvous::arrive_at_resize(const Cta& cta, unsigned weft, unsigned pc, unsigned fibers) {
+  if (resize_.arrivals == 0) resize_ = {.first_weft = weft, .pc = pc, .fibers = fibers};
+  if (pc != resize_.pc || fibers != resize_.fibers) {
+    throw KernelFault(
+        program_->place_of(pc),
+        fmt::format("wefts disagree on SETFIBERNUM\n  weft {} asks for {} fibers here, and weft {} "
+                    "for {} at line {}",
+                    weft, fibers, resize_.first_weft, resize_.fibers, program_->place_of(resize_.pc).line));
+  }
+  ++resize_.arrivals;
+  // A counted barrier may yet be completed by the wefts that are still on their way.
+  for (unsigned id = 0; id < kBarriers; ++id) {
+    if (barriers_[id].arrivals > 0 && (barriers_[id].threads == 0 || resize_complete(cta))) {
+      throw pending_barrier(id);
+    }
+  }
+}
+
+bool Rendezvous::resize_complete(const Cta& cta) const {
+  return resize_.arrivals > 0 && resize_.arrivals >= cta.live_wefts;
+}
+
+unsigned Rendezvous::finish_resize(Machine& machine, Cta& cta) {
+  for (unsigned id = 0; id < kBarriers; ++id) {
+    if (barriers_[id].arrivals > 0) throw pending_barrier(id);
+  }
+  machine.set_fiber_count(cta, resize_.fibers, resize_.pc + 1);
+  return std::exchange(resize_, {}).fibers;
+}
+
+KernelFault Rendezvous::pending_barrier(unsigned id) const {
+  return {program_->place_of(resize_.pc),
+          fmt::format("weft {} is at SETFIBERNUM while barrier {} is pending at line {}", resize_.first_weft,
+                      id, program_->place_of(barriers_[id].pc).line)};
+}
+
+void BusyBitHistory::record(const BusyBits& bits, unsigned weft, unsigned pc, std::optional<Cycle> now) {
+  std::uint32_t& full = full_[bits.block];
+  std::uint32_t& not_empty = not_empty_[bits.block];
+  full = bits.full && !bits.take ? full | bits.mask : full & ~bits.mask;
+  not_empty = bits.full || bits.take ? not_empty | bits.mask : not_empty & ~bits.mask;
+  registers_.resize(kVectorRegisters);
+  for_each_bit(bits.mask, [&](unsigned bit) {
+    Register& changed = registers_[bits.block * kRegistersPerBlock + bit];
+    changed.last = {weft, pc, now, bits.full, bits.take};
+    ++(bits.take ? changed.takes : changed.sets)[bits.full ? 1 : 0];
+  });
+}
+
+std::uint32_t BusyBitHistory::lacking(const BusyBits& bits) const {
+  return bits.mask & (bits.full ? ~full_[bits.block] : not_empty_[bits.block]);
+}
+
+BusyBitHistory::Register BusyBitHistory::of(unsigned address) const {
+  return registers_.empty() ? Register{} : registers_[address];
+}
+
+}  // namespace fiber::exec
