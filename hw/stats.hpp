@@ -8,11 +8,54 @@
 
 namespace fiber::hw {
 
+/// What a live weft does in a cycle: exactly one of these.
+enum class Stall : std::uint8_t {
+  kSelected,
+  kNotSelected,
+  kWait,
+  kShortScoreboard,
+  kLongScoreboard,
+  kMathPipeThrottle,
+  kMioThrottle,
+  kLgThrottle,
+  kDispatch,
+  kBarrier,
+  kMembar,
+  kBranchResolving,
+  kNoInstruction,
+  kConstantMiss,
+  kDrain,
+  kRemoteOperand,
+  kBusyWait,
+  kSetFiberNum,
+};
+inline constexpr unsigned kStallReasons = static_cast<unsigned>(Stall::kSetFiberNum) + 1;
+
 struct Stats {
   std::uint64_t cycles = 0;
   std::uint64_t warp_instructions = 0;
   std::uint64_t multiply_adds = 0;
   std::uint64_t tensor_active_cycles = 0;
+  std::uint64_t register_reads = 0;
+  std::uint64_t reuse_hits = 0;
+  std::uint64_t smem_wavefronts = 0;
+  std::uint64_t smem_bank_conflicts = 0;
+  std::uint64_t l1_sector_hits = 0;
+  std::uint64_t l2_to_sm_bytes = 0;
+  std::uint64_t sm_to_l2_bytes = 0;
+  std::array<std::uint64_t, kStallReasons> stalls{};
+
+  std::uint64_t remote_reads = 0;
+  std::uint64_t merged_reads = 0;
+  std::uint64_t port_conflicts = 0;
+  std::uint64_t bit_waits = 0;
+  std::uint64_t busy_waits = 0;
+  std::uint64_t setfibernum = 0;
+
+  void count(Stall reason, std::uint64_t weft_cycles) {
+    stalls[static_cast<unsigned>(reason)] += weft_cycles;
+  }
+  [[nodiscard]] std::uint64_t stalled(Stall reason) const { return stalls[static_cast<unsigned>(reason)]; }
 };
 
 struct Counter {

@@ -19,9 +19,13 @@ std::uint32_t StagingModel::book(const Staging::In& in) {
   return free_before & ~free_;
 }
 
-void StagingModel::step(const Staging::In& in, Staging::Out& out) {
+void StagingModel::show_state(const State::In& /*in*/, Staging::Out& out) const {
   out.request = unrequested_.empty() ? Staging::Request{} : unrequested_.front();
   out.ready = ready_;
+}
+
+void StagingModel::step(const Staging::In& in, Staging::Out& out) {
+  show_state({}, out);
   out.read_data = in.read ? &data_[in.read_entry] : nullptr;
   out.booked = book(in);
 

@@ -14,6 +14,14 @@ class StagingModel {
   explicit StagingModel(Staging::Params params)
       : data_(params.entries), free_(static_cast<std::uint32_t>(low_bits(params.entries))) {}
 
+  /// The outputs that come straight from registers, which the SM needs before it can know this cycle's
+  /// inputs.
+  struct State {
+    struct In {};
+    using Out = Staging::Out;
+  };
+
+  void show_state(const State::In& in, Staging::Out& out) const;
   void step(const Staging::In& in, Staging::Out& out);
 
  private:

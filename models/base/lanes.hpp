@@ -14,6 +14,7 @@ inline constexpr unsigned kBanksPerSubpartition = 2;
 inline constexpr unsigned kMaxWeftsPerSubpartition = 64;
 
 using Cycle = std::uint64_t;
+inline constexpr Cycle kNever = ~Cycle{0};
 
 /// Bit i stands for lane i.
 using LaneMask = std::uint32_t;

@@ -25,8 +25,89 @@ struct Scheduler {
   unsigned ctas = 0;
 };
 
+struct Launch {
+  unsigned end_cycles = 0;
+};
+
+struct InstructionFetch {
+  unsigned l0_lines = 0;
+  unsigned prefetch_lines = 0;
+  unsigned l1_latency = 0;
+  unsigned l1_interval = 0;
+  unsigned redirect_cycles = 0;
+};
+
+struct Constants {
+  unsigned load_latency = 0;
+  unsigned miss_latency = 0;
+};
+
+struct Registers {
+  unsigned read_window = 0;
+  bool reuse_cache = false;
+};
+
+struct Pipe {
+  unsigned interval = 0;
+  unsigned latency = 0;
+};
+
+struct Pipes {
+  Pipe fp32;
+  Pipe imad;
+  Pipe imad_wide;
+  Pipe alu;
+  Pipe fp16;
+  Pipe fp64;
+  Pipe special;
+  Pipe uniform;
+  bool fma_lite = false;
+  bool fp16_on_fma = false;
+  unsigned special_queue = 0;
+  unsigned system_read_latency = 0;
+};
+
 struct Tensor {
   unsigned peak_fma = 0;
+  unsigned hmma_interval = 0;
+  unsigned pipeline_depth = 0;
+  unsigned read_window = 0;
+};
+
+struct LoadStore {
+  unsigned queue_entries = 0;
+  unsigned source_delay = 0;
+  unsigned source_interval = 0;
+  unsigned interval = 0;
+  unsigned bank_backlog = 0;
+  unsigned return_interval = 0;
+  unsigned return_backlog = 0;
+};
+
+struct Shared {
+  unsigned bytes = 0;
+  unsigned latency = 0;
+  unsigned atomic_cycles = 0;
+};
+
+struct L1 {
+  unsigned bytes = 0;
+  unsigned ways = 0;
+  unsigned latency = 0;
+  unsigned tags_per_cycle = 0;
+  unsigned pending_accesses = 0;
+  unsigned request_queue = 0;
+};
+
+struct L2 {
+  unsigned latency = 0;
+  double read_bytes_per_cycle = 0;
+  double write_bytes_per_cycle = 0;
+};
+
+struct Barrier {
+  unsigned interval = 0;
+  unsigned latency = 0;
 };
 
 struct Fiber {
@@ -47,8 +128,23 @@ struct Config {
 
   Chip chip;
   Scheduler scheduler;
+  Launch launch;
+  InstructionFetch fetch;
+  Constants constants;
+  Registers registers;
+  Pipes pipes;
   Tensor tensor;
+  LoadStore load_store;
+  Shared shared;
+  L1 l1;
+  L2 l2;
+  Barrier barrier;
   Fiber fiber;
 };
+
+/// A shared-memory load reads its address, and is written back at the earliest in the cycle after its pass.
+constexpr unsigned shortest_shared_latency(const Config& config) {
+  return config.load_store.source_delay + config.load_store.source_interval + 1;
+}
 
 }  // namespace fiber::config

@@ -1,7 +1,13 @@
 #include "models/config/keys.hpp"
 
+#include <fmt/core.h>
+
 namespace fiber::config {
 namespace {
+
+constexpr double kLongest = 10000;     ///< of any latency
+constexpr double kLongestInPipe = 32;  ///< of a latency or an interval that the register ports must see ahead
+constexpr double kMostBytes = 1 << 24;
 
 template <class Enum>
 Choice choice(Enum& field, std::vector<std::string_view> names) {
@@ -9,30 +15,169 @@ Choice choice(Enum& field, std::vector<std::string_view> names) {
           [&field](unsigned index) { field = static_cast<Enum>(index); }};
 }
 
-}  // namespace
+/// Appends keys one at a time, which compiles several times faster than one long initializer list.
+class KeyList {
+ public:
+  template <class Number>
+  void number(std::string name, Number& field, double lowest, double highest, const char* unit,
+              std::string meaning) {
+    keys_.push_back({std::move(name), &field, lowest, highest, unit, std::move(meaning)});
+  }
+  void cycles(const char* name, unsigned& field, double lowest, double highest, const char* meaning) {
+    number(name, field, lowest, highest, "cycles", meaning);
+  }
+  void flag(const char* name, bool& field, const char* meaning) { number(name, field, 0, 0, "", meaning); }
+  void one_of(const char* name, Choice field, const char* meaning) {
+    keys_.push_back({name, std::move(field), 0, 0, "", meaning});
+  }
+  void pipe(const std::string& name, Pipe& field, const std::string& instructions) {
+    number("pipes." + name + ".interval", field.interval, 1, kLongestInPipe, "cycles",
+           "From one to the next: " + instructions);
+    number("pipes." + name + ".latency", field.latency, 1, kLongestInPipe, "cycles",
+           "From issue to result: " + instructions);
+  }
 
-std::vector<Key> keys_of(Config& c) {
-  return {
-      {"chip.architecture", choice(c.chip.architecture, {"sm_80", "sm_90a"}), 0, 0, "", "The SASS that it runs"},
-      {"chip.sms", &c.chip.sms, 1, 4096, "SMs", "SMs on the chip"},
-      {"chip.clock_mhz", &c.chip.clock_mhz, 1, 20000, "MHz", "SM clock"},
-      {"chip.die_mm2", &c.chip.die_mm2, 1, 100000, "mm2", "Die area"},
-      {"chip.power_w", &c.chip.power_w, 1, 100000, "W", "Thermal design power"},
-      {"scheduler.policy", choice(c.scheduler.policy, {"greedy_youngest", "greedy_oldest", "round_robin"}), 0, 0, "", "Which ready weft issues"},
-      {"scheduler.warps", &c.scheduler.warps, 1, 64, "warps", "Warps that a subpartition holds at launch"},
-      {"scheduler.ctas", &c.scheduler.ctas, 1, 64, "CTAs", "CTAs that an SM holds"},
-      {"tensor.peak_fma", &c.tensor.peak_fma, 1, 1 << 20, "FMA/cycle", "Dense FP16 peak of an SM"},
-      {"fiber.enabled", &c.fiber.enabled, 0, 0, "", "Whether the SM has FIBER's units"},
-      {"fiber.scheduler.wefts", &c.fiber.wefts, 1, 64, "wefts", "Weft contexts in a subpartition"},
-      {"fiber.scheduler.setfibernum_cycles", &c.fiber.setfibernum_cycles, 1, 4096, "cycles", "From the drain to the release"},
-      {"fiber.crossbar.latency", &c.fiber.crossbar_latency, 1, 64, "cycles", "From a bank's output to a staging entry"},
-      {"fiber.arbiter.starvation_limit", &c.fiber.starvation_limit, 1, 255, "losses", "Losses after which a request books its bank"},
-      {"fiber.staging.entries", &c.fiber.staging_entries, 10, 32, "registers", "Staging entries in a subpartition"},
-      {"fiber.staging.lookahead", &c.fiber.lookahead, 0, 8, "instructions", "Instructions past the next whose sources are fetched early"},
-      {"fiber.bitmap.set_latency", &c.fiber.set_latency, 2, 64, "cycles", "From a set to the first check that sees it"},
-  };
+  std::vector<Key> take() { return std::move(keys_); }
+
+ private:
+  std::vector<Key> keys_;
+};
+
+void add_chip(KeyList& keys, Config& c) {
+  keys.one_of("chip.architecture", choice(c.chip.architecture, {"sm_80", "sm_90a"}), "The SASS that it runs");
+  keys.number("chip.sms", c.chip.sms, 1, 4096, "SMs", "SMs that share a grid");
+  keys.number("chip.clock_mhz", c.chip.clock_mhz, 1, 20000, "MHz", "SM clock");
+  keys.number("chip.die_mm2", c.chip.die_mm2, 1, 100000, "mm2", "Die area");
+  keys.number("chip.power_w", c.chip.power_w, 1, 100000, "W", "Thermal design power");
+  keys.cycles("launch.end_cycles", c.launch.end_cycles, 1, kLongest,
+              "The SM stays active this long after its last CTA");
 }
 
-std::vector<Conflict> conflicts_in(const Config& /*config*/) { return {}; }
+void add_front_end(KeyList& keys, Config& c) {
+  keys.one_of("scheduler.policy",
+              choice(c.scheduler.policy, {"greedy_youngest", "greedy_oldest", "round_robin"}),
+              "Which ready weft issues");
+  keys.number("scheduler.warps", c.scheduler.warps, 1, 64, "warps",
+              "Warps that a subpartition holds at launch");
+  keys.number("scheduler.ctas", c.scheduler.ctas, 1, 64, "CTAs", "CTAs that an SM holds");
+  keys.number("fetch.l0_lines", c.fetch.l0_lines, 2, 65536, "lines",
+              "A subpartition's instruction cache, at 8 instructions a line");
+  keys.number("fetch.prefetch_lines", c.fetch.prefetch_lines, 0, 64, "lines",
+              "Fetched ahead of the line in use");
+  keys.cycles("fetch.l1_latency", c.fetch.l1_latency, 1, kLongest, "A miss in that cache");
+  keys.cycles("fetch.l1_interval", c.fetch.l1_interval, 1, kLongest, "From one line's fetch to the next");
+  keys.cycles("fetch.redirect_cycles", c.fetch.redirect_cycles, 0, kLongest,
+              "What a taken branch adds to its stall count");
+  keys.cycles("constants.load_latency", c.constants.load_latency, 1, kLongestInPipe, "LDC that hits");
+  keys.cycles("constants.miss_latency", c.constants.miss_latency, 0, kLongest,
+              "A subpartition's first use of a 64-byte line");
+}
+
+void add_execution(KeyList& keys, Config& c) {
+  keys.cycles("registers.read_window", c.registers.read_window, 1, 16,
+              "An instruction must get all its read ports within this");
+  keys.flag("registers.reuse_cache", c.registers.reuse_cache, "Whether .reuse saves a read");
+  keys.pipe("fp32", c.pipes.fp32, "FFMA, FADD, FMUL, on one half of the FMA pipe");
+  keys.flag("pipes.fp32.second_half", c.pipes.fma_lite,
+            "Whether the FMA pipe has a second half, for FP32 alone");
+  keys.pipe("imad", c.pipes.imad, "IMAD, on the FMA pipe's first half");
+  keys.pipe("imad_wide", c.pipes.imad_wide, "IMAD.WIDE and .HI, likewise");
+  keys.pipe("alu", c.pipes.alu, "integer, logic, compares, moves");
+  keys.pipe("fp16", c.pipes.fp16, "HFMA2, HADD2, HMUL2");
+  keys.flag("pipes.fp16.on_fma", c.pipes.fp16_on_fma,
+            "Whether those use the FMA pipe's first half, not a pipe of their own");
+  keys.pipe("fp64", c.pipes.fp64, "DFMA, DADD, DMUL");
+  keys.pipe("special", c.pipes.special, "MUFU and conversions");
+  keys.number("pipes.special.queue", c.pipes.special_queue, 0, 64, "instructions",
+              "Those that may wait for the pipe");
+  keys.pipe("uniform", c.pipes.uniform, "the uniform datapath");
+  keys.cycles("pipes.system_read_latency", c.pipes.system_read_latency, 1, kLongestInPipe, "S2R and S2UR");
+  keys.number("tensor.peak_fma", c.tensor.peak_fma, 1, 1 << 20, "FMA/cycle",
+              "An SM's dense FP16 peak, the measure of utilisation");
+  keys.cycles("tensor.hmma_interval", c.tensor.hmma_interval, 1, kLongestInPipe,
+              "An m16n8k16 HMMA holds a tensor core this long");
+  keys.cycles("tensor.pipeline_depth", c.tensor.pipeline_depth, 1, kLongestInPipe, "From then to its result");
+  keys.cycles("tensor.read_window", c.tensor.read_window, 1, 16,
+              "It must get all its read ports within this");
+}
+
+void add_memory(KeyList& keys, Config& c) {
+  LoadStore& lsu = c.load_store;
+  keys.number("lsu.queue_entries", lsu.queue_entries, 1, 1024, "instructions",
+              "A subpartition's queue of memory instructions");
+  keys.cycles("lsu.source_delay", lsu.source_delay, 1, 100, "From issue to the first read of a source");
+  keys.cycles("lsu.source_interval", lsu.source_interval, 1, 100, "From one source register to the next");
+  keys.cycles("lsu.interval", lsu.interval, 1, 100,
+              "The SM takes one instruction from the queues this often");
+  keys.cycles("lsu.bank_backlog", lsu.bank_backlog, 0, kLongest, "Work that may wait at the data banks");
+  keys.cycles("lsu.return_interval", lsu.return_interval, 1, 100,
+              "From one loaded register to the next, in a subpartition");
+  keys.number("lsu.return_backlog", lsu.return_backlog, 0, 1024, "instructions",
+              "Results that may wait for that bus");
+  keys.number("smem.bytes", c.shared.bytes, 0, kMostBytes, "bytes",
+              "The most shared memory an SM gives its CTAs");
+  keys.cycles("smem.latency", c.shared.latency, 1, kLongest, "Load to use, 32 bits, no conflict");
+  keys.cycles("smem.atomic_cycles", c.shared.atomic_cycles, 1, 100, "One pass of an atomic over the banks");
+  keys.number("l1.bytes", c.l1.bytes, 0, kMostBytes, "bytes", "L1 cache and shared memory together");
+  keys.number("l1.ways", c.l1.ways, 1, 1024, "ways", "Associativity");
+  keys.cycles("l1.latency", c.l1.latency, 1, kLongest, "Load to use, 32 bits, on a hit");
+  keys.number("l1.tags_per_cycle", c.l1.tags_per_cycle, 1, 32, "lines",
+              "Lines of one access looked up in a cycle");
+  keys.number("l1.pending_accesses", c.l1.pending_accesses, 1, 65536, "instructions",
+              "Global accesses under way");
+  keys.number("l1.request_queue", c.l1.request_queue, 1, 65536, "requests",
+              "Requests that may wait for the link to L2");
+  keys.cycles("l2.latency", c.l2.latency, 1, kLongest, "From a request leaving the SM to its answer");
+  keys.number("l2.read_bytes_per_cycle", c.l2.read_bytes_per_cycle, 0.125, 4096, "bytes/cycle",
+              "From L2 to one SM");
+  keys.number("l2.write_bytes_per_cycle", c.l2.write_bytes_per_cycle, 0.125, 4096, "bytes/cycle",
+              "From one SM to L2");
+  keys.cycles("barrier.interval", c.barrier.interval, 1, 100,
+              "From one warp's arrival being counted to the next");
+  keys.cycles("barrier.latency", c.barrier.latency, 1, kLongest, "From the last of them to the release");
+}
+
+void add_fiber(KeyList& keys, Fiber& f) {
+  keys.flag("fiber.enabled", f.enabled, "Whether the SM has FIBER's units");
+  keys.number("fiber.scheduler.wefts", f.wefts, 1, 64, "wefts", "Weft contexts in a subpartition");
+  keys.cycles("fiber.scheduler.setfibernum_cycles", f.setfibernum_cycles, 1, 4096,
+              "From the drain to the release");
+  keys.cycles("fiber.crossbar.latency", f.crossbar_latency, 1, 64, "From a bank's output to a staging entry");
+  keys.number("fiber.arbiter.starvation_limit", f.starvation_limit, 1, 255, "losses",
+              "After these a request books its bank");
+  keys.number("fiber.staging.entries", f.staging_entries, 10, 32, "registers",
+              "Staging entries in a subpartition");
+  keys.number("fiber.staging.lookahead", f.lookahead, 0, 8, "instructions",
+              "Past the next, whose sources are fetched early");
+  keys.cycles("fiber.bitmap.set_latency", f.set_latency, 2, 64, "From a set to the first check that sees it");
+}
+
+}  // namespace
+
+std::vector<Key> keys_of(Config& config) {
+  KeyList keys;
+  add_chip(keys, config);
+  add_front_end(keys, config);
+  add_execution(keys, config);
+  add_memory(keys, config);
+  add_fiber(keys, config.fiber);
+  return keys.take();
+}
+
+std::vector<Conflict> conflicts_in(const Config& c) {
+  std::vector<Conflict> conflicts;
+  const auto at_least = [&conflicts](const char* key, unsigned value, unsigned least, const char* what) {
+    if (value < least)
+      conflicts.push_back({key, fmt::format("it is {}, and must be at least {} ({})", value, least, what)});
+  };
+  at_least("fetch.l0_lines", c.fetch.l0_lines, c.fetch.prefetch_lines + 1, "fetch.prefetch_lines + 1");
+  at_least("smem.latency", c.shared.latency, shortest_shared_latency(c),
+           "lsu.source_delay + lsu.source_interval + 1");
+  at_least("l1.latency", c.l1.latency, c.shared.latency + c.load_store.source_interval + 1,
+           "smem.latency + lsu.source_interval + 1");
+  at_least("l1.bytes", c.l1.bytes, c.shared.bytes, "smem.bytes");
+  if (c.fiber.enabled) at_least("fiber.scheduler.wefts", c.fiber.wefts, c.scheduler.warps, "scheduler.warps");
+  return conflicts;
+}
 
 }  // namespace fiber::config

@@ -1,0 +1,90 @@
+#include "hw/core/core.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace fiber::hw {
+
+Core::Core(const config::Config& config, exec::Machine& machine, unsigned occupancy, const Ports& ports,
+           const SimulationOptions& options, SimulationResult& result)
+    : config_(config),
+      program_(machine.grid().program),
+      options_(options),
+      result_(result),
+      routes_(route_program(config, program_)),
+      extension_(ports.fiber ? make_fiber_extension(config, machine, subpartitions_, *ports.fiber,
+                                                    result.stats, options.twins != nullptr)
+                             : std::make_unique<Extension>()),
+      barriers_(config, *extension_),
+      global_(config, program_.text.local_bytes, *ports.l1, *ports.memory, result.stats),
+      dispatcher_(config, machine, occupancy, subpartitions_, *extension_) {
+  const Subpartition::Shared shared{
+      config, machine, routes_, *extension_, barriers_, result.stats, options.twins != nullptr};
+  PerSubpartition<LoadStoreUnit::Client> clients;
+  for (unsigned index = 0; index < kSubpartitions; ++index) {
+    subpartitions_[index] = std::make_unique<Subpartition>(index, shared, ports.subpartitions[index]);
+    clients[index] = {&subpartitions_[index]->memory_queue(), &subpartitions_[index]->write_backs()};
+  }
+  load_store_.emplace(config, clients, *ports.shared_memory, global_, barriers_, *extension_);
+}
+
+Cycle Core::step(Cycle now) {
+  extension_->begin_cycle(now);
+  for (const auto& subpartition : subpartitions_) subpartition->step(now);
+  load_store_->step(now);
+  extension_->end_cycle(now);
+  dispatcher_.step(now);
+
+  if (ends_at_ == kNever && dispatcher_.finished() && global_.idle())
+    ends_at_ = now + config_.launch.end_cycles;
+  if (now >= ends_at_) {
+    result_.stats.cycles = now + 1;
+    result_.timed_ctas = dispatcher_.launched();
+    finished_ = true;
+    return kNever;
+  }
+  if (options_.max_cycles != 0 && now + 1 >= options_.max_cycles) report_overrun();
+
+  const Cycle next = next_event(now);
+  if (next == kNever && global_.idle()) report_deadlock(now);
+  if (options_.twins != nullptr) return now + 1;
+  return options_.max_cycles != 0 ? std::min(next, options_.max_cycles - 1) : next;
+}
+
+Cycle Core::next_event(Cycle now) const {
+  Cycle next = ends_at_;
+  for (const auto& subpartition : subpartitions_) {
+    next = std::min(next, subpartition->next_event(now));
+    if (next == now + 1) return next;
+  }
+  if (extension_->busy() || dispatcher_.busy()) return now + 1;
+  return std::min(next, global_.next_event(now));
+}
+
+void Core::report_deadlock(Cycle now) const {
+  const ResidentCta& cta = dispatcher_.first_resident();
+  std::vector<exec::Blocked> blocked;
+  for (const WeftContext* context : cta.contexts) {
+    if (context->weft->live) blocked.push_back(context->blocked_on);
+  }
+  throw exec::deadlock(program_, *cta.state, blocked, extension_->bit_history(), now);
+}
+
+void Core::report_overrun() const {
+  Place place{program_.file};
+  std::string where;
+  if (!dispatcher_.finished() && !dispatcher_.busy()) {
+    const std::vector<exec::Weft>& wefts = dispatcher_.first_resident().state->wefts;
+    if (const auto weft = std::ranges::find_if(wefts, &exec::Weft::live); weft != wefts.end()) {
+      place = program_.place_of(weft->pc);
+      where = fmt::format("; weft {} is here", weft->id);
+    }
+  }
+  throw KernelFault(
+      place,
+      fmt::format("the kernel is still running after {} cycles{}\n  hint: --max-cycles sets that limit",
+                  options_.max_cycles, where));
+}
+
+}  // namespace fiber::hw

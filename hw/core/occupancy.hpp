@@ -1,0 +1,16 @@
+#pragma once
+
+#include "models/config/config.hpp"
+#include "models/exec/machine.hpp"
+
+namespace fiber::hw {
+
+struct Occupancy {
+  unsigned ctas = 0;      ///< that the SM holds at once
+  unsigned l1_bytes = 0;  ///< what their shared memory leaves for the cache
+};
+
+/// Throws InputError if the machine cannot run the kernel at all.
+Occupancy occupancy_of(const config::Config& config, const exec::Machine& machine);
+
+}  // namespace fiber::hw

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "hw/core/fetch.hpp"
+#include "hw/core/pipes.hpp"
+#include "hw/core/weft_context.hpp"
+
+namespace fiber::hw {
+
+/// Keeps the mask of a subpartition's wefts whose control bits let them issue, and charges every other live
+/// weft's cycles to a stall reason. A weft is looked at only when its timer ends or something marks it
+/// changed.
+class ReadyWefts {
+ public:
+  ReadyWefts(unsigned subpartition, const exec::Program& program, std::span<const Route> routes, Fetch& fetch,
+             Stats& stats);
+  ReadyWefts(const ReadyWefts&) = delete;
+  ReadyWefts& operator=(const ReadyWefts&) = delete;
+
+  WeftContext& context(unsigned slot) { return contexts_[slot]; }
+
+  /// Brings the masks up to date for cycle `now`.
+  void update(Cycle now);
+
+  [[nodiscard]] std::uint64_t eligible() const { return eligible_; }
+  /// The eligible wefts whose next instruction needs `resource`.
+  [[nodiscard]] std::uint64_t needing(Resource resource) const {
+    return needing_[static_cast<unsigned>(resource)];
+  }
+  /// A bit for each resource that an eligible weft needs.
+  [[nodiscard]] unsigned resources_needed() const { return resources_needed_; }
+
+  /// The weft has issued, and is looked at again in the next cycle.
+  void withdraw(const WeftContext& context, Resource resource);
+
+  /// The first cycle after `now` in which `update` has work.
+  [[nodiscard]] Cycle next_event(Cycle now) const;
+
+ private:
+  static constexpr unsigned kWheel = 64;
+
+  struct Obstacle {
+    Stall reason;
+    Cycle until = kNever;  ///< kNever: until the weft is marked changed
+  };
+
+  std::optional<Obstacle> obstacle(const WeftContext& context, Cycle now);
+  void look_at(WeftContext& context, Cycle now);
+
+  const exec::Program& program_;
+  std::span<const Route> routes_;
+  Fetch& fetch_;
+  Stats& stats_;
+
+  std::array<WeftContext, kMaxWeftsPerSubpartition> contexts_;
+  std::uint64_t changed_ = 0;
+  std::uint64_t eligible_ = 0;
+  std::array<std::uint64_t, kResources> needing_{};
+  unsigned resources_needed_ = 0;
+  std::array<std::uint64_t, kWheel> timers_{};  ///< by cycle modulo kWheel
+  std::uint64_t timers_set_ = 0;                ///< a bit for each entry of `timers_` that is not 0
+};
+
+}  // namespace fiber::hw

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "hw/fiber/contracts.hpp"
+#include "hw/stats.hpp"
+
+namespace fiber::hw {
+
+/// The ports of one subpartition's two banks, one read and one write each, and its reuse cache. The values
+/// themselves are in exec::Machine.
+///
+/// There is no operand collector: an instruction waits, holding up all behind it, until it can book every
+/// read inside its window. Memory instructions and remote reads get the slots that are left.
+class RegisterFile {
+ public:
+  struct Run {
+    RegisterAddress address = 0;
+    std::uint8_t width = 0;  ///< 0: none
+    bool cacheable = false;
+    bool reuse = false;
+  };
+
+  /// An instruction that leaves the scheduler.
+  struct Issue {
+    struct In {
+      Cycle now = 0;
+      unsigned slot = 0;
+      std::array<Run, isa::kSourcePositions> sources{};
+      Run destination;
+      unsigned window = 0;   ///< cycles over which it reads
+      unsigned latency = 0;  ///< from its first read to its write
+    };
+    struct Out {
+      unsigned delay = 0;  ///< cycles until its window opens
+    };
+  };
+
+  /// One register for the memory pipeline, in this cycle if the port is free.
+  struct Spare {
+    struct In {
+      Cycle now = 0;
+      RegisterAddress address = 0;
+      bool write = false;
+    };
+    struct Out {
+      bool granted = false;
+    };
+  };
+
+  /// The read-port arbiter's view, once the cycle's local reads are known.
+  struct Remote {
+    struct In {
+      Cycle now = 0;
+      unsigned reserve = 0;  ///< banks whose next free slot is to be kept for a remote read
+    };
+    struct Out {
+      unsigned busy = 0;  ///< banks that a local read has in this cycle
+    };
+  };
+
+  RegisterFile(const config::Registers& params, Stats& stats) : params_(params), stats_(stats) {}
+
+  void issue(const Issue::In& in, Issue::Out& out);
+  void spare(const Spare::In& in, Spare::Out& out);
+  void remote(const Remote::In& in, Remote::Out& out);
+
+ private:
+  /// Bit i of each mask is the cycle `now_` + i.
+  struct Bank {
+    std::uint64_t reads = 0;
+    std::uint64_t kept_for_remote = 0;  ///< a subset of `reads`
+    std::uint64_t writes = 0;
+  };
+  using BankCounts = std::array<unsigned, kBanksPerSubpartition>;
+
+  void advance_to(Cycle now);
+  BankCounts reads_needed(const Issue::In& in);
+
+  config::Registers params_;
+  Stats& stats_;
+  Cycle now_ = 0;
+  std::array<Bank, kBanksPerSubpartition> banks_{};
+  /// The weft and operand that each position and bank holds; 0 is empty.
+  std::array<std::array<std::uint32_t, kBanksPerSubpartition>, isa::kSourcePositions> reuse_tags_{};
+};
+
+}  // namespace fiber::hw

@@ -1,0 +1,202 @@
+#include "hw/core/subpartition.hpp"
+
+#include <algorithm>
+
+namespace fiber::hw {
+namespace {
+
+/// The least number of cycles from an instruction to its weft's next.
+unsigned issue_distance(const isa::Control& control) {
+  constexpr unsigned kYieldWithoutStall = 45;
+  if (!control.yield) return std::max<unsigned>(control.stall, 1);
+  return control.stall == 0 ? kYieldWithoutStall : std::max<unsigned>(control.stall, 2);
+}
+
+bool guard_is_false(const exec::Weft& weft, const isa::Operand& guard) {
+  if (guard.kind != isa::OperandKind::kPredicate) return false;
+  const LaneMask set = guard.index == isa::kPT ? kAllLanes : weft.predicates[guard.index];
+  return (weft.active & (guard.invert ? ~set : set)) == 0;
+}
+
+}  // namespace
+
+Subpartition::Subpartition(unsigned index, const Shared& shared, const Ports& ports)
+    : index_(index),
+      shared_(shared),
+      program_(shared.machine.grid().program),
+      ports_(ports),
+      fetch_(shared.config, program_.instructions.size()),
+      wefts_(index, program_, shared.routes, fetch_, shared.stats),
+      pipes_(shared.config.pipes),
+      memory_queue_(shared.config.load_store, *ports.register_spare),
+      write_backs_(shared.config.load_store, *ports.register_spare) {}
+
+void Subpartition::start(WeftContext& context, Cycle at) {
+  context.blocked.reset();
+  context.held_until = at;
+  context.held_for = Stall::kNoInstruction;
+  fetch_next(context, at);
+  context.mark_changed();
+  shared_.extension.resumed(context);
+}
+
+void Subpartition::step(Cycle now) {
+  write_backs_.step(now);
+  for (; !timed_tickets_.empty() && timed_tickets_.top().due <= now; timed_tickets_.pop()) {
+    timed_tickets_.top().ticket.close();
+  }
+  wefts_.update(now);
+  const std::uint64_t ready = wefts_.eligible() != 0 ? ready_wefts(now) : 0;
+  if (ready != 0 || scheduler_has_work_ || shared_.every_cycle) schedule(ready, now);
+  if (!memory_queue_.empty()) memory_queue_.read_sources(now);
+}
+
+Cycle Subpartition::next_event(Cycle now) const {
+  if (scheduler_has_work_ || !memory_queue_.empty()) return now + 1;
+  const Cycle next = std::min(wefts_.next_event(now), write_backs_.next_event(now));
+  return timed_tickets_.empty() ? next : std::min(next, timed_tickets_.top().due);
+}
+
+std::uint64_t Subpartition::ready_wefts(Cycle now) {
+  std::uint64_t ready = wefts_.eligible();
+  const auto hold = [&](std::uint64_t wefts, Stall reason) {
+    if ((wefts &= ready) == 0) return;
+    shared_.stats.count(reason, count_bits(wefts));
+    ready &= ~wefts;
+  };
+  hold(shared_.extension.lacking_sources(index_), Stall::kRemoteOperand);
+  for_each_bit(wefts_.resources_needed(), [&](unsigned index) {
+    const auto resource = static_cast<Resource>(index);
+    const bool room =
+        resource >= Resource::kSharedQueue ? !memory_queue_.full() : pipes_.accepts(resource, now);
+    if (!room) hold(wefts_.needing(resource), throttle_of(resource));
+  });
+  if (now < dispatch_free_at_) hold(ready, Stall::kDispatch);
+  return ready;
+}
+
+void Subpartition::schedule(std::uint64_t ready, Cycle now) {
+  scheduler_in_.ready = ready;
+  ports_.scheduler->transport(scheduler_in_, scheduler_out_);
+  scheduler_in_ = {};
+  scheduler_has_work_ = false;
+  const unsigned issued = scheduler_out_.issue.valid ? 1 : 0;
+  shared_.stats.count(Stall::kSelected, issued);
+  shared_.stats.count(Stall::kNotSelected, count_bits(ready) - issued);
+  if (issued != 0) issue(context(scheduler_out_.issue.slot), now);
+}
+
+void Subpartition::issue(WeftContext& context, Cycle now) {
+  exec::Weft& weft = *context.weft;
+  const unsigned pc = weft.pc;
+  const isa::Instruction& instruction = program_.instructions[pc];
+  const Route& route = shared_.routes[pc];
+  wefts_.withdraw(context, route.resource);
+
+  IssueOperands operands;
+  shared_.extension.gather(context, instruction, operands);
+  const bool guarded_off = guard_is_false(weft, instruction.guard);
+  shared_.machine.execute(*context.cta->state, weft, effects_, now, operands.staged);
+  ++shared_.stats.warp_instructions;
+
+  const unsigned delay = route.queued() ? enqueue(context, pc, operands, now)
+                                        : dispatch(context, pc, operands, guarded_off, now);
+  dispatch_free_at_ = now + delay + 1;
+  context.dispatched = dispatch_free_at_;
+  context.stall_ends = now + delay + issue_distance(instruction.control);
+  follow_effects(context, pc, now + delay);
+  shared_.extension.issued(context, pc, effects_, now);
+}
+
+unsigned Subpartition::dispatch(WeftContext& context, unsigned pc, const IssueOperands& operands,
+                                bool guarded_off, Cycle now) {
+  const isa::Instruction& instruction = program_.instructions[pc];
+  const Route& route = shared_.routes[pc];
+  TensorCore::Out timing{route.pipe.interval, route.pipe.latency, shared_.config.registers.read_window};
+  if (route.resource == Resource::kTensor) ports_.tensor->transport({&instruction, guarded_off}, timing);
+
+  const unsigned staged_delay =
+      operands.staged_backlog - std::min(operands.staged_backlog, timing.read_window);
+  const RegisterFile::Issue::In reads{
+      now, context.slot, operands.sources, operands.destination, timing.read_window, timing.latency};
+  const unsigned delay = std::max((*ports_.register_issue)(reads).delay, staged_delay);
+
+  Cycle start = pipes_.occupy(route.resource, now + delay, timing.interval);
+  if (instruction.op_class == isa::OpClass::kConstantLoad && route.constant_line != Route::kNoConstant) {
+    start = std::max(start, fetch_.constant_ready(route.constant_line, now));
+  }
+  const Cycle done = start + timing.latency;
+  const isa::Control& control = instruction.control;
+  if (control.read_scoreboard != isa::kNoScoreboard) {
+    close_at(std::min(done, start + shared_.config.load_store.source_delay),
+             {&context, control.read_scoreboard, false, true});
+  }
+  if (control.write_scoreboard != isa::kNoScoreboard || instruction.op_class == isa::OpClass::kConstantLoad) {
+    close_at(done, {&context, control.write_scoreboard, false, true});
+  } else if (operands.destination.width != 0) {
+    context.results_written = std::max(context.results_written, done);
+  }
+  return delay;
+}
+
+unsigned Subpartition::enqueue(WeftContext& context, unsigned pc, const IssueOperands& operands, Cycle now) {
+  const isa::Instruction& instruction = program_.instructions[pc];
+  const bool has_addresses =
+      effects_.event == exec::Event::kMemory || effects_.event == exec::Event::kAsyncCopy;
+  const bool global = has_addresses ? effects_.memory.space != exec::Space::kShared
+                                    : shared_.routes[pc].resource == Resource::kGlobalQueue;
+  const Ticket sources_read{&context, instruction.control.read_scoreboard, false, true};
+  sources_read.open();
+
+  MemoryOperation& operation = memory_queue_.push(operands.sources, sources_read, now);
+  operation.op_class = instruction.op_class;
+  operation.global = global;
+  operation.pc = pc;
+  operation.access.lanes = 0;
+  if (has_addresses) operation.access = effects_.memory;
+  operation.destination = has_addresses || instruction.op_class == isa::OpClass::kShuffle
+                              ? operands.destination
+                              : RegisterFile::Run{};
+  operation.result = {&context, instruction.control.write_scoreboard, global,
+                      operation.destination.width != 0};
+  operation.result.open();
+  operation.copies = effects_.event == exec::Event::kAsyncCopy;
+  if (operation.copies) context.copies.push(effects_.copy);
+  operation.barrier =
+      effects_.event == exec::Event::kBarrier ? std::optional(effects_.barrier) : std::nullopt;
+  if (instruction.op_class == isa::OpClass::kFence) context.blocked = Stall::kMembar;
+  return 0;
+}
+
+void Subpartition::follow_effects(WeftContext& context, unsigned pc, Cycle issued_at) {
+  if (effects_.event == exec::Event::kExit) {
+    scheduler_in().report = {WeftScheduler::Change::kExit, static_cast<std::uint8_t>(context.slot)};
+    shared_.barriers.weft_exited(*context.cta, issued_at);
+    return;
+  }
+  if (effects_.event == exec::Event::kBarrier && effects_.barrier.blocks) {
+    context.blocked = Stall::kBarrier;
+    context.blocked_on = {
+        .weft = context.weft->id, .pc = pc, .event = effects_.event, .barrier = effects_.barrier.id};
+  }
+  if (context.weft->pc >= program_.instructions.size()) {
+    throw KernelFault(program_.place_of(pc), "the weft runs past the kernel's last instruction");
+  }
+  if (effects_.event == exec::Event::kRedirect) {
+    context.branch_resolves = context.stall_ends + shared_.config.fetch.redirect_cycles;
+    fetch_next(context, context.branch_resolves);
+  } else if (context.weft->pc % Fetch::kInstructionsPerLine == 0) {
+    fetch_next(context, issued_at);
+  }
+}
+
+void Subpartition::fetch_next(WeftContext& context, Cycle at) {
+  context.instruction_arrives = fetch_.instruction_ready(context.weft->pc, at);
+}
+
+void Subpartition::close_at(Cycle due, const Ticket& ticket) {
+  ticket.open();
+  timed_tickets_.push({due, ticket});
+}
+
+}  // namespace fiber::hw

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <queue>
+#include <vector>
+
+#include "hw/core/barrier_unit.hpp"
+#include "hw/core/extension.hpp"
+#include "hw/core/ready_wefts.hpp"
+#include "hw/memory/memory_queue.hpp"
+#include "hw/port.hpp"
+#include "hw/tensor/tensor_core.hpp"
+
+namespace fiber::hw {
+
+/// A quarter of the SM: it issues at most one instruction a cycle, runs it, and times what follows.
+class Subpartition {
+ public:
+  struct Ports {
+    PortOf<WeftScheduler>* scheduler = nullptr;
+    PortOf<RegisterFile::Issue>* register_issue = nullptr;
+    PortOf<RegisterFile::Spare>* register_spare = nullptr;
+    PortOf<TensorCore>* tensor = nullptr;
+  };
+
+  /// What all four share.
+  struct Shared {
+    const config::Config& config;
+    exec::Machine& machine;
+    std::span<const Route> routes;
+    Extension& extension;
+    BarrierUnit& barriers;
+    Stats& stats;
+    bool every_cycle = false;  ///< step the scheduler when it has nothing to do, too
+  };
+
+  Subpartition(unsigned index, const Shared& shared, const Ports& ports);
+
+  void step(Cycle now);
+  [[nodiscard]] Cycle next_event(Cycle now) const;
+
+  WeftContext& context(unsigned slot) { return wefts_.context(slot); }
+  /// The weft runs from its `pc`, no sooner than `at`.
+  void start(WeftContext& context, Cycle at);
+
+  /// The scheduler's inputs for its next step, for other units to add to, and its outputs in the last one.
+  WeftScheduler::In& scheduler_in() {
+    scheduler_has_work_ = true;
+    return scheduler_in_;
+  }
+  [[nodiscard]] const WeftScheduler::Out& scheduler_out() const { return scheduler_out_; }
+
+  MemoryQueue& memory_queue() { return memory_queue_; }
+  WriteBackQueue& write_backs() { return write_backs_; }
+
+ private:
+  struct TimedTicket {
+    Cycle due = 0;
+    Ticket ticket;
+
+    bool operator>(const TimedTicket& other) const { return due > other.due; }
+  };
+
+  std::uint64_t ready_wefts(Cycle now);
+  void schedule(std::uint64_t ready, Cycle now);
+  void issue(WeftContext& context, Cycle now);
+  /// Each returns the cycles for which the instruction holds up the subpartition.
+  unsigned dispatch(WeftContext& context, unsigned pc, const IssueOperands& operands, bool guarded_off,
+                    Cycle now);
+  unsigned enqueue(WeftContext& context, unsigned pc, const IssueOperands& operands, Cycle now);
+  void follow_effects(WeftContext& context, unsigned pc, Cycle issued_at);
+  void fetch_next(WeftContext& context, Cycle at);
+  void close_at(Cycle due, const Ticket& ticket);
+
+  unsigned index_;
+  Shared shared_;
+  const exec::Program& program_;
+  Ports ports_;
+
+  Fetch fetch_;
+  ReadyWefts wefts_;
+  Pipes pipes_;
+  MemoryQueue memory_queue_;
+  WriteBackQueue write_backs_;
+  std::priority_queue<TimedTicket, std::vector<TimedTicket>, std::greater<>> timed_tickets_;
+  Cycle dispatch_free_at_ = 0;
+
+  WeftScheduler::In scheduler_in_;
+  WeftScheduler::Out scheduler_out_;
+  bool scheduler_has_work_ = true;
+  exec::Effects effects_;
+};
+
+using Subpartitions = PerSubpartition<std::unique_ptr<Subpartition>>;
+
+}  // namespace fiber::hw

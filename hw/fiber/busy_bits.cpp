@@ -1,0 +1,151 @@
+#include "hw/fiber/busy_bits.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "hw/fiber/bitmap.hpp"
+
+namespace fiber::hw {
+namespace {
+
+using Verdict = WeftScheduler::Verdict;
+
+Bitmap::Bits on_the_wire(const exec::BusyBits& bits) {
+  return {true, bits.full, static_cast<std::uint8_t>(bits.block), bits.mask};
+}
+
+std::uint32_t common_bits(const exec::BusyBits& a, const exec::BusyBits& b) {
+  return a.block == b.block ? a.mask & b.mask : 0;
+}
+
+}  // namespace
+
+BusyBits::BusyBits(const config::Config& config, const exec::Program& program,
+                   const Subpartitions& subpartitions, PortOf<Bitmap>& bitmap, exec::BusyBitHistory& history,
+                   Stats& stats)
+    : set_latency_(config.fiber.set_latency),
+      program_(program),
+      subpartitions_(subpartitions),
+      bitmap_(bitmap),
+      history_(history),
+      stats_(stats) {}
+
+void BusyBits::wait(WeftContext& context, unsigned pc, const exec::BusyBits& bits) {
+  ++stats_.bit_waits;
+  context.blocked = Stall::kBusyWait;
+  context.blocked_on = {.weft = context.weft->id, .pc = pc, .event = exec::Event::kBitWait, .bits = bits};
+  has_slept_[context.subpartition] &= ~bit(context.slot);
+  subpartitions_[context.subpartition]->scheduler_in().report = {
+      WeftScheduler::Change::kWait, static_cast<std::uint8_t>(context.slot), wake_key(on_the_wire(bits))};
+}
+
+void BusyBits::set(const WeftContext& context, unsigned pc, const exec::BusyBits& bits, Cycle now) {
+  sets_[context.subpartition].push_back(
+      {bits, context.weft->id, pc, std::max(now + 1, context.results_written)});
+  ++sets_under_way_;
+}
+
+void BusyBits::clear() {
+  for (std::vector<Set>& sets : sets_) sets.clear();
+  sets_under_way_ = 0;
+  history_ = {};
+  clearing_ = true;
+}
+
+bool BusyBits::busy() const {
+  return sets_under_way() || schedulers_busy_ != 0 || clearing_ ||
+         std::ranges::any_of(subpartitions_,
+                             [](const auto& unit) { return unit->scheduler_out().check.valid; });
+}
+
+Bitmap::Bits BusyBits::present_set(unsigned subpartition, Cycle now) {
+  std::vector<Set>& sets = sets_[subpartition];
+  if (sets.empty()) return {};
+  sets_under_way_ -= std::erase_if(sets, [now](const Set& set) { return set.shows_at <= now; });
+  const auto next =
+      std::ranges::find_if(sets, [now](const Set& set) { return set.shows_at == kNever && set.due <= now; });
+  if (next == sets.end()) return {};
+  next->shows_at = now + set_latency_;
+  history_.record(next->bits, next->weft, next->pc, now);
+  return on_the_wire(next->bits);
+}
+
+// A take needs the update port. And a weft must see its own earlier sets, which may still be waiting for
+// results.
+bool BusyBits::must_retry(const WeftContext& context, bool update_port_taken) const {
+  const exec::BusyBits& wanted = context.blocked_on.bits;
+  return (wanted.take && update_port_taken) ||
+         std::ranges::any_of(sets_[context.subpartition], [&](const Set& set) {
+           return set.weft == context.weft->id && common_bits(set.bits, wanted) != 0;
+         });
+}
+
+Verdict BusyBits::judge(WeftContext& context, const Bitmap::Out& out, Cycle now) {
+  const unsigned index = context.subpartition;
+  if (has_bit(out.lost, index)) return Verdict::kRetry;
+  if (!has_bit(out.passed, index)) {
+    if (!has_bit(has_slept_[index], context.slot)) ++stats_.busy_waits;
+    has_slept_[index] |= bit(context.slot);
+    return Verdict::kFailed;
+  }
+  const exec::Blocked& wait = context.blocked_on;
+  if (wait.bits.take) history_.record(wait.bits, wait.weft, wait.pc, now);
+  context.unblock(now + 1);
+  return Verdict::kPassed;
+}
+
+void BusyBits::report_conflict(Cycle now) const {
+  std::vector<Set> applied;
+  for (const std::vector<Set>& sets : sets_) {
+    std::ranges::copy_if(sets, std::back_inserter(applied),
+                         [now](const Set& set) { return set.shows_at == now + 1; });
+  }
+  for (const Set& fill : applied) {
+    for (const Set& drain : applied) {
+      const std::uint32_t both = common_bits(fill.bits, drain.bits);
+      if (!fill.bits.full || drain.bits.full || both == 0) continue;
+      throw KernelFault(program_.place_of(fill.pc),
+                        fmt::format("opposite sets at cycle {}: weft {} sets register {} full here\n"
+                                    "  in the same cycle weft {} sets it empty at line {}",
+                                    now, fill.weft, 32 * fill.bits.block + std::countr_zero(both), drain.weft,
+                                    program_.place_of(drain.pc).line));
+    }
+  }
+  throw std::logic_error("the bitmap reports opposite sets that no weft made");
+}
+
+PerSubpartition<WeftContext*> BusyBits::step(Cycle now) {
+  Bitmap::In in{.clear = std::exchange(clearing_, false)};
+  PerSubpartition<WeftContext*> checked{};
+  for (unsigned index = 0; index < kSubpartitions; ++index) {
+    in.set[index] = present_set(index, now);
+    const WeftScheduler::Pick& pick = subpartitions_[index]->scheduler_out().check;
+    if (!pick.valid) continue;
+    WeftContext& context = *(checked[index] = &subpartitions_[index]->context(pick.slot));
+    if (must_retry(context, in.set[index].valid)) continue;
+    in.check[index] = on_the_wire(context.blocked_on.bits);
+    if (context.blocked_on.bits.take) in.take |= 1U << index;
+  }
+  const Bitmap::Out out = bitmap_(in);
+  if (out.conflict) report_conflict(now);
+
+  const bool wakes = std::ranges::any_of(out.wake, &Bitmap::Wake::valid);
+  const unsigned were_busy = std::exchange(schedulers_busy_, 0);
+  PerSubpartition<WeftContext*> passed{};
+  for (unsigned index = 0; index < kSubpartitions; ++index) {
+    const bool has_news = wakes || checked[index] != nullptr;
+    if (!has_news && !has_bit(were_busy, index)) continue;
+    // A scheduler picks a weft to check in the step after its news, so it must take that step too.
+    WeftScheduler::In& scheduler = subpartitions_[index]->scheduler_in();
+    if (has_news) schedulers_busy_ |= 1U << index;
+    scheduler.wake = out.wake;
+    if (checked[index] == nullptr) continue;
+    scheduler.verdict = in.check[index].valid ? judge(*checked[index], out, now) : Verdict::kRetry;
+    if (scheduler.verdict == Verdict::kPassed) passed[index] = checked[index];
+  }
+  return passed;
+}
+
+}  // namespace fiber::hw

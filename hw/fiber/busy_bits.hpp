@@ -1,0 +1,54 @@
+#pragma once
+
+#include <vector>
+
+#include "hw/core/subpartition.hpp"
+
+namespace fiber::hw {
+
+/// Carries DEPBAR.WAIT and DEPBAR.SET from the wefts to the bitmap, and its answers to the schedulers.
+class BusyBits {
+ public:
+  BusyBits(const config::Config& config, const exec::Program& program, const Subpartitions& subpartitions,
+           PortOf<Bitmap>& bitmap, exec::BusyBitHistory& history, Stats& stats);
+
+  void wait(WeftContext& context, unsigned pc, const exec::BusyBits& bits);
+  void set(const WeftContext& context, unsigned pc, const exec::BusyBits& bits, Cycle now);
+  /// Returns all bits to empty in the next step.
+  void clear();
+
+  /// Returns the wefts whose wait has ended, at most one a subpartition.
+  PerSubpartition<WeftContext*> step(Cycle now);
+
+  [[nodiscard]] bool sets_under_way() const { return sets_under_way_ != 0; }
+  [[nodiscard]] bool busy() const;
+
+ private:
+  struct Set {
+    exec::BusyBits bits;
+    unsigned weft = 0;
+    unsigned pc = 0;
+    Cycle due = 0;
+    Cycle shows_at = kNever;  ///< known once it has been presented
+  };
+
+  Bitmap::Bits present_set(unsigned subpartition, Cycle now);
+  [[nodiscard]] bool must_retry(const WeftContext& context, bool update_port_taken) const;
+  WeftScheduler::Verdict judge(WeftContext& context, const Bitmap::Out& out, Cycle now);
+  [[noreturn]] void report_conflict(Cycle now) const;
+
+  unsigned set_latency_;
+  const exec::Program& program_;
+  const Subpartitions& subpartitions_;
+  PortOf<Bitmap>& bitmap_;
+  exec::BusyBitHistory& history_;
+  Stats& stats_;
+
+  PerSubpartition<std::vector<Set>> sets_;  ///< in issue order, until they show
+  std::size_t sets_under_way_ = 0;
+  PerSubpartition<std::uint64_t> has_slept_{};  ///< in its present wait
+  unsigned schedulers_busy_ = 0;                ///< those that may have a weft to check
+  bool clearing_ = false;
+};
+
+}  // namespace fiber::hw

@@ -1,0 +1,255 @@
+#include "hw/fiber/remote_operands.hpp"
+
+#include <algorithm>
+
+#include "hw/fiber/selector.hpp"
+
+namespace fiber::hw {
+namespace {
+
+/// Whether what follows the instruction may need other registers, or other values in them, than it seems to
+/// now.
+bool ends_look_ahead(const isa::Instruction& instruction) {
+  using enum isa::OpClass;
+  const isa::OpClass kind = instruction.op_class;
+  return instruction.sets_base || kind == kBranch || kind == kBarrier || kind == kFence || kind == kBitWait ||
+         kind == kSetFiberNum;
+}
+
+std::vector<std::uint16_t> find_shared_sources(const exec::Program& program, unsigned lookahead) {
+  std::vector<std::uint16_t> ahead(program.instructions.size() + 1);
+  for (std::size_t pc = program.instructions.size(); pc-- != 0;) {
+    const isa::Instruction& instruction = program.instructions[pc];
+    const unsigned later = ends_look_ahead(instruction) ? 0 : ahead[pc + 1] << 1U;
+    ahead[pc] = (later | (instruction.reads_shared_registers ? 1U : 0U)) & low_bits(lookahead + 1);
+  }
+  return ahead;
+}
+
+Selector::Name name_of(const isa::RegisterRun& run) { return {run.width != 0, run.shared, run.index}; }
+
+template <unsigned kOperands>
+Selector::Lookup<kOperands> lookup_of(const exec::Weft& weft, const isa::Instruction& instruction) {
+  Selector::Lookup<kOperands> lookup{static_cast<std::uint16_t>(weft.window),
+                                     static_cast<std::uint16_t>(weft.view)};
+  std::ranges::transform(instruction.sources, lookup.operands.begin(), name_of);
+  return lookup;
+}
+
+RegisterFile::Run local_run(const Selector::Location& location, const isa::RegisterRun& run) {
+  if (!location.valid || location.remote) return {};
+  return {location.address, run.width, /*cacheable=*/!run.shared, run.reuse};
+}
+
+}  // namespace
+
+RemoteOperands::RemoteOperands(unsigned home, const config::Config& config, const exec::Machine& machine,
+                               const Ports& ports)
+    : home_(home),
+      machine_(machine),
+      program_(machine.grid().program),
+      ports_(ports),
+      shared_sources_ahead_(find_shared_sources(program_, config.fiber.lookahead)),
+      values_(config.fiber.staging_entries),
+      holders_(config.fiber.staging_entries) {}
+
+bool RemoteOperands::has_remote_source(const exec::Weft& weft, unsigned pc) const {
+  return std::ranges::any_of(program_.instructions[pc].sources, [&](const isa::RegisterRun& run) {
+    return locate(home_, weft.window, weft.view, name_of(run)).remote;
+  });
+}
+
+std::optional<unsigned> RemoteOperands::next_to_book(const WeftState& state) const {
+  const WeftContext& context = *state.context;
+  if (context.blocked || context.weft == nullptr || !context.weft->live) return std::nullopt;
+  const unsigned pc = context.weft->pc;
+  std::uint64_t candidates = shared_sources_ahead_[pc];
+  if (!state.bookings.empty()) candidates &= ~low_bits(state.bookings[state.bookings.size() - 1].pc - pc + 1);
+  for (; candidates != 0; candidates &= candidates - 1) {
+    const unsigned candidate = pc + std::countr_zero(candidates);
+    if (has_remote_source(*context.weft, candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+void RemoteOperands::look_ahead(const WeftContext& context) {
+  needs_staged_ &= ~bit(context.slot);
+  if (!context.weft->live || shared_sources_ahead_[context.weft->pc] == 0) return;
+  WeftState& state = wefts_[context.slot];
+  state.context = &context;
+  if (has_remote_source(*context.weft, context.weft->pc)) needs_staged_ |= bit(context.slot);
+  if (has_bit(in_to_book_, context.slot) || !next_to_book(state)) return;
+  to_book_.push(context.slot);
+  in_to_book_ |= bit(context.slot);
+}
+
+std::uint64_t RemoteOperands::lacking_sources() const {
+  std::uint64_t lacking = 0;
+  for_each_bit(needs_staged_, [&](unsigned slot) {
+    const Ring<Booking>& bookings = wefts_[slot].bookings;
+    const auto is_ready = [this](const Staged& operand) { return (operand.entries & ~state_.ready) == 0; };
+    if (bookings.empty() || !std::ranges::all_of(bookings.front().sources, is_ready)) lacking |= bit(slot);
+  });
+  return lacking;
+}
+
+void RemoteOperands::step_selector() {
+  looked_up_pc_.reset();
+  while (!to_book_.empty() && !(looked_up_pc_ = next_to_book(wefts_[to_book_.front()]))) {
+    in_to_book_ &= ~bit(to_book_.front());
+    to_book_.pop();
+  }
+  if (looked_up_pc_) {
+    const exec::Weft& weft = *wefts_[to_book_.front()].context->weft;
+    selector_in_.early = lookup_of<isa::kSourcePositions>(weft, program_.instructions[*looked_up_pc_]);
+  }
+  selector_in_.home = static_cast<std::uint8_t>(home_);
+  selector_in_.staged = staged_read_.data;
+  selector_in_.use_staged = staged_read_.data != nullptr ? 1U << staged_read_.position : 0;
+  ports_.selector->transport(selector_in_, selector_out_);
+  selector_in_ = {};
+  staged_read_ = {};
+  selector_stepped_ = true;
+}
+
+void RemoteOperands::gather(const WeftContext& context, const isa::Instruction& instruction,
+                            IssueOperands& operands) {
+  const exec::Weft& weft = *context.weft;
+  selector_in_.issue = lookup_of<isa::kSourcePositions + 1>(weft, instruction);
+  selector_in_.issue.operands.back() = name_of(instruction.destination);
+  for (unsigned position = 0; position < isa::kSourcePositions; ++position) {
+    const Selector::Location source =
+        locate(home_, weft.window, weft.view, selector_in_.issue.operands[position]);
+    if (source.valid && !source.remote)
+      selector_in_.local[position] = &machine_.vector_register(source.address);
+  }
+  step_selector();
+
+  for (unsigned position = 0; position < isa::kSourcePositions; ++position) {
+    operands.sources[position] = local_run(selector_out_.issue[position], instruction.sources[position]);
+  }
+  operands.destination = local_run(selector_out_.issue.back(), instruction.destination);
+  if (!has_bit(needs_staged_, context.slot)) return;
+  Ring<Booking>& bookings = wefts_[context.slot].bookings;
+  read_out(bookings.front(), operands);
+  bookings.pop();
+}
+
+void RemoteOperands::read_out(const Booking& booking, IssueOperands& operands) {
+  gathered_.clear();
+  for (unsigned position = 0; position < isa::kSourcePositions; ++position) {
+    unsigned address = booking.sources[position].address;
+    for_each_bit(booking.sources[position].entries, [&](unsigned entry) {
+      gathered_.push_back({address++, &values_[entry]});
+      reads_.push({static_cast<std::uint8_t>(entry), static_cast<std::uint8_t>(position)});
+    });
+  }
+  operands.staged = gathered_;
+  operands.staged_backlog = static_cast<unsigned>(reads_.size());
+}
+
+void RemoteOperands::issued(const WeftContext& context, const isa::Instruction& instruction,
+                            const exec::Effects& effects) {
+  if (taken_ != 0 && (ends_look_ahead(instruction) || effects.event == exec::Event::kRedirect)) {
+    WeftState& state = wefts_[context.slot];
+    for (Staged& operand : state.kept) drop(operand);
+    for (; !state.bookings.empty(); state.bookings.pop()) {
+      for (Staged& operand : state.bookings.front().sources) drop(operand);
+    }
+  }
+  look_ahead(context);
+}
+
+void RemoteOperands::hold(const Staged& operand) {
+  for_each_bit(operand.entries, [this](unsigned entry) { ++holders_[entry]; });
+}
+
+void RemoteOperands::drop_entry(unsigned entry) {
+  if (--holders_[entry] == 0) unheld_ |= 1U << entry;
+}
+
+void RemoteOperands::drop(Staged& operand) {
+  for_each_bit(operand.entries, [this](unsigned entry) { drop_entry(entry); });
+  operand = {};
+}
+
+RemoteOperands::Booking RemoteOperands::plan_booking(const WeftState& state, Staging::In& in) const {
+  Booking booking{.pc = *looked_up_pc_};
+  for (unsigned position = 0; position < isa::kSourcePositions; ++position) {
+    const Selector::Location& location = selector_out_.early[position];
+    if (!location.remote) continue;
+    const std::uint8_t width = program_.instructions[booking.pc].sources[position].width;
+    const Staged& kept = state.kept[position];
+    if (kept.address == location.address && count_bits(kept.entries) == width) {
+      booking.sources[position] = kept;
+    } else {
+      booking.sources[position].address = location.address;
+      in.book[position] = {width, location.address};
+    }
+  }
+  return booking;
+}
+
+void RemoteOperands::commit_booking(WeftState& state, Booking booking, const Staging::In& in,
+                                    std::uint32_t booked) {
+  taken_ |= booked;
+  for (unsigned position = 0; position < isa::kSourcePositions; ++position) {
+    Staged& operand = booking.sources[position];
+    for (unsigned i = 0; i < in.book[position].count; ++i, booked &= booked - 1)
+      operand.entries |= booked & -booked;
+    if (operand.entries == 0) continue;
+    hold(operand);
+    drop(state.kept[position]);
+    if (program_.instructions[booking.pc].sources[position].reuse) hold(state.kept[position] = operand);
+  }
+  state.bookings.push(booking);
+  in_to_book_ &= ~bit(to_book_.front());
+  to_book_.pop();
+  look_ahead(*state.context);
+}
+
+// Booked entries free themselves as their instructions issue; kept ones might never. The booker's own copies
+// are the likeliest to be of use, so they go only once nothing else can.
+void RemoteOperands::make_room(const WeftState& booker) {
+  const bool last_resort = booker.bookings.empty() && reads_.empty();
+  for (WeftState& state : wefts_) {
+    if (&state == &booker && !last_resort) continue;
+    for (Staged& operand : state.kept) drop(operand);
+  }
+}
+
+void RemoteOperands::end_cycle(bool granted, const Crossbar::Delivery& delivery, bool every_cycle) {
+  if (!selector_stepped_ && (busy() || every_cycle)) step_selector();
+  selector_stepped_ = false;
+  if (!busy() && !every_cycle) return;
+
+  Staging::In in{.granted = granted, .fill = delivery};
+  if (delivery.valid) values_[delivery.entry] = *delivery.data;
+  // The weft may have issued something since the look-up that makes it stale.
+  WeftState* booker = looked_up_pc_ ? &wefts_[to_book_.front()] : nullptr;
+  if (booker != nullptr && next_to_book(*booker) != looked_up_pc_) booker = nullptr;
+  const Booking booking = booker != nullptr ? plan_booking(*booker, in) : Booking{};
+  if (!reads_.empty()) {
+    staged_read_ = reads_.front();
+    reads_.pop();
+    in.read = true;
+    in.read_entry = staged_read_.entry;
+    drop_entry(staged_read_.entry);
+  }
+  in.release = unheld_ & state_.ready;
+  unheld_ &= ~in.release;
+  taken_ &= ~in.release;
+
+  const Staging::Out out = (*ports_.staging)(in);
+  ports_.staging_state->transport({}, state_);
+  staged_read_.data = out.read_data;
+  if (booker == nullptr) return;
+  const bool fetches = std::ranges::any_of(in.book, [](const Staging::Run& run) { return run.count != 0; });
+  if (fetches && out.booked == 0) {
+    make_room(*booker);
+  } else {
+    commit_booking(*booker, booking, in, out.booked);
+  }
+}
+
+}  // namespace fiber::hw

@@ -1,0 +1,77 @@
+#include "hw/memory/load_store_unit.hpp"
+
+namespace fiber::hw {
+
+LoadStoreUnit::LoadStoreUnit(const config::Config& config, const PerSubpartition<Client>& clients,
+                             PortOf<SharedMemory>& banks, GlobalPath& global, BarrierUnit& barriers,
+                             Extension& extension)
+    : params_(config.load_store),
+      return_cycles_(config.shared.latency - config::shortest_shared_latency(config) + 1),
+      clients_(clients),
+      banks_(banks),
+      global_(global),
+      barriers_(barriers),
+      extension_(extension) {}
+
+void LoadStoreUnit::use_banks(const SharedMemory::In& request, const Ticket& result,
+                              const RegisterFile::Run& destination) {
+  const SharedMemory::Out passes = banks_(request);
+  banks_free_at_ = passes.last_pass + 1;
+  clients_[result.weft->subpartition].results->push(
+      {result, destination, passes.first_pass + return_cycles_, passes.last_pass + return_cycles_});
+}
+
+void LoadStoreUnit::finish_global(const GlobalPath::Access& access, Cycle now) {
+  WeftContext& weft = *access.result.weft;
+  if (access.copies) {
+    exec::complete(weft.copies.front(), *weft.cta->state);
+    weft.copies.pop();
+  }
+  if (access.fence) {
+    weft.unblock(now);
+    extension_.resumed(weft);
+  }
+  use_banks({.now = now, .l1_passes = access.passes}, access.result, access.destination);
+}
+
+bool LoadStoreUnit::try_accept(const Client& client, Cycle now) {
+  const MemoryOperation* operation = client.requests->head();
+  if (operation == nullptr) return false;
+  if (operation->op_class == isa::OpClass::kBarrier) {
+    if (!barriers_.accepts(now)) return false;
+    if (operation->barrier)
+      barriers_.arrive(*operation->result.weft, operation->pc, *operation->barrier, now);
+    operation->result.close();
+  } else if (operation->global) {
+    if (!global_.accepts(now)) return false;
+    global_.accept(*operation, now);
+  } else {
+    if (banks_free_at_ > now + params_.bank_backlog || client.results->backed_up(now)) return false;
+    const bool atomic = operation->op_class == isa::OpClass::kAtomic;
+    use_banks({now, &operation->access, atomic}, operation->result, operation->destination);
+  }
+  client.requests->pop();
+  return true;
+}
+
+void LoadStoreUnit::step(Cycle now) {
+  if (!global_.idle()) {
+    global_.step(now);
+    const GlobalPath::Access* access = global_.head(now);
+    if (access != nullptr && banks_free_at_ <= now + params_.bank_backlog &&
+        !clients_[access->result.weft->subpartition].results->backed_up(now)) {
+      finish_global(*access, now);
+      global_.pop();
+    }
+  }
+  if (now < accepts_at_) return;
+  for (unsigned turn = 0; turn < kSubpartitions; ++turn) {
+    const unsigned client = (next_client_ + turn) % kSubpartitions;
+    if (!try_accept(clients_[client], now)) continue;
+    next_client_ = client + 1;
+    accepts_at_ = now + params_.interval;
+    return;
+  }
+}
+
+}  // namespace fiber::hw

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "models/base/lanes.hpp"
+
+namespace fiber::hw {
+
+/// Consecutive sectors of one line, to or from L2.
+struct MemoryRequest {
+  std::uint64_t address = 0;
+  unsigned bytes = 0;
+  bool write = false;
+  std::optional<std::uint64_t> tag;  ///< given back with the response, if anything waits for it
+};
+
+/// The SM's way out to memory, as its plain logic sees it. `memory_port.hpp` speaks TLM-2.0 behind it.
+class MemoryLink {
+ public:
+  virtual ~MemoryLink() = default;
+
+  /// Sends the request in cycle `now`, unless the one before has not been accepted yet.
+  virtual bool try_send(const MemoryRequest& request, Cycle now) = 0;
+
+  /// The tag of a response that has arrived by cycle `now`.
+  virtual std::optional<std::uint64_t> receive(Cycle now) = 0;
+
+  /// The first cycle in which `receive` is known to have something.
+  [[nodiscard]] virtual Cycle next_response() const = 0;
+};
+
+}  // namespace fiber::hw

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "hw/stats.hpp"
+#include "models/config/config.hpp"
+#include "models/exec/effects.hpp"
+
+namespace fiber::hw {
+
+struct Wavefronts {
+  unsigned needed = 0;
+  unsigned ideal = 0;  ///< without bank conflicts
+};
+
+/// The passes that an access takes over 32 banks of 4 bytes. Lanes that name the same word share a pass,
+/// unless each must update it in turn.
+Wavefronts count_wavefronts(const exec::MemoryAccess& access, bool updates_in_turn = false);
+
+/// The banks that shared memory and L1's data share. They do one pass a cycle.
+class SharedMemory {
+ public:
+  struct In {
+    Cycle now = 0;
+    const exec::MemoryAccess* access = nullptr;  ///< to shared memory; null for L1
+    bool atomic = false;
+    unsigned l1_passes = 0;
+  };
+  struct Out {
+    Cycle first_pass = 0;
+    Cycle last_pass = 0;
+  };
+
+  SharedMemory(const config::Shared& params, Stats& stats) : params_(params), stats_(stats) {}
+
+  void access(const In& in, Out& out);
+
+ private:
+  config::Shared params_;
+  Stats& stats_;
+  Cycle free_at_ = 0;
+};
+
+}  // namespace fiber::hw

@@ -1,0 +1,68 @@
+#include "hw/stats.hpp"
+
+#include "models/base/lanes.hpp"
+
+namespace fiber::hw {
+namespace {
+
+double percent(std::uint64_t part, std::uint64_t whole) {
+  return whole == 0 ? 0 : 100.0 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+}  // namespace
+
+std::vector<Counter> counters_of(const Stats& stats) {
+  const auto stall = [&stats](Stall reason, std::string_view key, std::string_view meaning) {
+    return Counter{"stalls", key, meaning, stats.stalled(reason)};
+  };
+  return {
+      {"", "cycles", "Cycles in which the SM is active", stats.cycles},
+      {"", "warp_instructions", "Instructions issued", stats.warp_instructions},
+      {"", "tensor_multiply_adds", "Multiply-adds done by the tensor cores", stats.multiply_adds},
+      {"", "register_reads", "Vector registers read from the banks, remote reads aside",
+       stats.register_reads},
+      {"", "reuse_hits", "Vector registers supplied by the reuse cache", stats.reuse_hits},
+      {"", "smem_wavefronts", "Passes over the shared-memory banks", stats.smem_wavefronts},
+      {"", "smem_bank_conflicts", "Those passes beyond the ideal", stats.smem_bank_conflicts},
+      {"", "l1_sector_hits", "32-byte sectors that loads found in L1", stats.l1_sector_hits},
+      {"", "l2_to_sm_bytes", "Bytes read from L2", stats.l2_to_sm_bytes},
+      {"", "sm_to_l2_bytes", "Bytes written to L2, in whole sectors", stats.sm_to_l2_bytes},
+
+      stall(Stall::kSelected, "selected", "Issued"),
+      stall(Stall::kNotSelected, "not_selected", "Ready, but another weft issued"),
+      stall(Stall::kWait, "wait", "Its stall count"),
+      stall(Stall::kShortScoreboard, "short_scoreboard",
+            "A shared-memory, constant or special-function result"),
+      stall(Stall::kLongScoreboard, "long_scoreboard", "A global or local access"),
+      stall(Stall::kMathPipeThrottle, "math_pipe_throttle", "Its pipe is busy"),
+      stall(Stall::kMioThrottle, "mio_throttle", "The queue to shared memory or special functions is full"),
+      stall(Stall::kLgThrottle, "lg_throttle", "The queue to global memory is full"),
+      stall(Stall::kDispatch, "dispatch_stall", "An earlier instruction waits for register ports"),
+      stall(Stall::kBarrier, "barrier", "A barrier"),
+      stall(Stall::kMembar, "membar", "A memory fence"),
+      stall(Stall::kBranchResolving, "branch_resolving", "A taken branch"),
+      stall(Stall::kNoInstruction, "no_instruction", "The instruction cache"),
+      stall(Stall::kConstantMiss, "imc_miss", "The constant cache"),
+      stall(Stall::kDrain, "drain", "Exited, with memory accesses under way"),
+      stall(Stall::kRemoteOperand, "remote_operand", "FIBER: a source from another subpartition"),
+      stall(Stall::kBusyWait, "busy_wait", "FIBER: empty or full bits"),
+      stall(Stall::kSetFiberNum, "setfibernum", "FIBER: SETFIBERNUM"),
+
+      {"fiber", "remote_reads", "Registers that the crossbar delivered", stats.remote_reads},
+      {"fiber", "merged_reads", "Those that shared a bank read with another receiver", stats.merged_reads},
+      {"fiber", "port_conflicts", "Cycles that remote requests lost at the arbiter", stats.port_conflicts},
+      {"fiber", "bit_waits", "DEPBAR.WAITs issued", stats.bit_waits},
+      {"fiber", "busy_waits", "Those that found a bit missing, and slept", stats.busy_waits},
+      {"fiber", "setfibernum", "Changes of the fiber count", stats.setfibernum},
+  };
+}
+
+double tensor_active_pct(const Stats& stats) {
+  return percent(stats.tensor_active_cycles, stats.cycles * kSubpartitions);
+}
+
+double tensor_utilisation_pct(const Stats& stats, unsigned peak_fma) {
+  return percent(stats.multiply_adds, stats.cycles * peak_fma);
+}
+
+}  // namespace fiber::hw
