@@ -1,0 +1,26 @@
+# The demo's summary, from the reports of the baseline run, the FIBER run and `fiber ppa`.
+def grouped: round | tostring | gsub("(?<digit>\\d)(?=(\\d{3})+$)"; "\(.digit),");
+def fixed($places):
+  (. * pow(10; $places) | round | tostring) as $digits
+  | (("0" * ($places + 1 - ($digits | length))) // "") + $digits
+  | .[:-$places] + "." + .[-$places:];
+def padding($width): (" " * ($width - length)) // "";
+def row($title; cells): "  " + $title + ($title | padding(26)) + ([cells | padding(14) + .] | join(""));
+
+. as [$baseline, $fiber, $ppa]
+| [$baseline, $fiber] as $runs
+| [$ppa.total, $ppa.full_cost] as $costs
+| "One W4A16 GEMM tile at K = 4096, on one SM",
+  row(""; $runs[].config),
+  row("Cycles"; $runs[].cycles | grouped),
+  row("Speed-up"; $baseline.cycles / $runs[].cycles | fixed(2) + "x"),
+  row("Tensor utilisation"; $runs[].tensor_utilisation_pct | fixed(1) + "%"),
+  row("Outputs"; $runs[] | if .outputs_match then "right" else "WRONG" end),
+  row("Cycles compared with RTL"; "", ($fiber.cosim.cycles_compared | grouped)),
+  row("RTL mismatches"; "", ($fiber.cosim.mismatches | grouped)),
+  "",
+  "FIBER's new units for one SM at 7 nm, \(if $ppa.scaled then "scaled from" else "on" end) \($ppa.library)",
+  row(""; "paper's scope", "full cost"),
+  row("Area (um2)"; $costs[].area_um2 | grouped),
+  row("Highest clock (MHz)"; $costs[].fmax_mhz | grouped),
+  row("Power (mW)"; $costs[].power_mw | fixed(1))
