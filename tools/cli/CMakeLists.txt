@@ -6,6 +6,7 @@ set_target_properties(fiber PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS -O0)
 target_link_libraries(fiber PRIVATE
   CLI11::CLI11
+  fiber_compiler
   fiber_hw
   fiber_import
   fiber_report

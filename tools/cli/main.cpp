@@ -6,6 +6,7 @@
 
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
+#include "tools/cli/compile.hpp"
 #include "tools/cli/config.hpp"
 #include "tools/cli/import.hpp"
 #include "tools/cli/list.hpp"
@@ -128,6 +129,16 @@ void add_import(CommandLine& line) {
   flags.add_option("-o,--output", options.output, "The listing to write")->type_name("FASM")->required();
 }
 
+void add_compile(CommandLine& line) {
+  const auto [flags, options] = line.add("compile", "Build a FIBER kernel from CUDA", compile_command);
+  flags.add_option("SOURCE", options.source, "CUDA that includes <fiber.cuh>")->required();
+  flags.add_option("-o,--output", options.output, "The listing to write")->type_name("FASM")->required();
+  add_machine(flags, options.machine, "a100-fiber");
+  flags.add_option("-D,--define", options.definitions, "Define a macro; repeatable")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
 void add_config(CommandLine& line) {
   const auto [flags, options] =
       line.add("config", "Show every key with its value, unit, meaning and source", config_command);
@@ -143,6 +154,7 @@ ExitStatus run_program(int argc, char** argv) {
   CommandLine line;
   add_run(line);
   add_import(line);
+  add_compile(line);
   add_config(line);
   line.add("list", "Show the bundled configs and workloads", list_command);
 

@@ -1,0 +1,75 @@
+#include "tools/cli/compile.hpp"
+
+#include <fmt/core.h>
+
+#include "models/base/files.hpp"
+#include "models/isa/fasm.hpp"
+#include "tools/compiler/compile.hpp"
+
+namespace fiber::cli {
+namespace {
+
+using report::Json;
+
+Json to_json(const compiler::PhaseMap& phase) {
+  std::vector<Json> groups;
+  for (const compiler::WeftGroup& group : phase.groups) {
+    groups.push_back(Json()
+                         .set("first_weft", group.first)
+                         .set("wefts", group.wefts)
+                         .set("registers", group.registers)
+                         .set("role_line", group.role.line == 0 ? Json() : Json(group.role.line)));
+  }
+  return Json()
+      .set("line", phase.source.line)
+      .set("fibers", phase.fibers)
+      .set("subpartition_registers", phase.registers)
+      .set("uniform_registers", phase.uniform_registers)
+      .set("groups", groups);
+}
+
+Json to_json(const compiler::RegisterMap& map, const isa::KernelText& kernel) {
+  std::vector<Json> phases;
+  for (const compiler::PhaseMap& phase : map.phases) phases.push_back(to_json(phase));
+  return Json()
+      .set("name", map.kernel)
+      .set("instructions", kernel.statements.size())
+      .set("launch_registers", map.launch_registers)
+      .set("pool_registers", map.pool_registers)
+      .set("phases", phases);
+}
+
+}  // namespace
+
+report::Report compile_command(const CompileOptions& options) {
+  const config::Config machine = load_machine(options.machine, "a100-fiber");
+  if (!machine.fiber.enabled) {
+    throw InputError({},
+                     fmt::format("{} has no FIBER units\n  hint: use its FIBER twin, or build with nvcc and "
+                                 "`fiber import`",
+                                 machine.name));
+  }
+  if (canonical_path(options.output) == canonical_path(options.source)) {
+    throw InputError({options.output}, "the listing would replace its own source");
+  }
+  const compiler::Compilation compiled = compiler::compile(
+      options.source, {machine.chip.architecture, machine.fiber.wefts}, options.definitions);
+  fmt::print(stderr, "{}", compiled.warnings);
+  write_file(options.output, isa::to_text(compiled.listing));
+
+  const std::string_view architecture = isa::name_of(machine.chip.architecture);
+  std::string text = fmt::format("Wrote {}, for {}\n", options.output, architecture);
+  std::vector<Json> kernels;
+  for (std::size_t i = 0; i < compiled.maps.size(); ++i) {
+    text += compiler::describe(compiled.maps[i]);
+    kernels.push_back(to_json(compiled.maps[i], compiled.listing.kernels[i]));
+  }
+  return {report::new_report()
+              .set("listing", options.output)
+              .set("config", machine.name)
+              .set("architecture", architecture)
+              .set("kernels", kernels),
+          text};
+}
+
+}  // namespace fiber::cli

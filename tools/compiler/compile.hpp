@@ -1,0 +1,31 @@
+// From CUDA with fiber.cuh to a FIBER listing (docs/compiler.md).
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/isa/listing.hpp"
+#include "tools/compiler/register_map.hpp"
+
+namespace fiber::compiler {
+
+struct Target {
+  isa::Architecture architecture = isa::Architecture::kSm80;
+  unsigned wefts_per_subpartition = 0;
+};
+
+struct Compilation {
+  isa::Listing listing;
+  std::vector<RegisterMap> maps;  ///< one for each kernel
+  std::string warnings;           ///< nvcc's
+};
+
+/// Rewrites what nvcc made of a source with fiber.cuh's marks. Needs no CUDA tools. Throws InputError.
+Compilation rewrite(const isa::Listing& marked, unsigned wefts_per_subpartition);
+
+/// Each of `definitions` is NAME or NAME=VALUE. Needs nvcc and nvdisasm. Throws InputError and
+/// MissingProgram.
+Compilation compile(const std::string& source, const Target& target,
+                    const std::vector<std::string>& definitions = {});
+
+}  // namespace fiber::compiler

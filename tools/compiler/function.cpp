@@ -1,0 +1,201 @@
+#include "tools/compiler/function.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <utility>
+
+namespace fiber::compiler {
+namespace {
+
+constexpr unsigned kMaxInlinedCalls = 1000;
+
+bool ends_block(const Op& op) {
+  return jumps(op) || op.opcode() == "EXIT" || op.opcode() == "RET" ||
+         op.op_class() == isa::OpClass::kSetFiberNum;
+}
+
+bool ends_with(const Block& block, std::string_view opcode) {
+  return !block.ops.empty() && block.ops.back().opcode() == opcode;
+}
+
+void refuse_unless_understood(const Op& op) {
+  const auto names_all_predicates = [](const isa::OperandText& operand) {
+    return operand.kind == isa::OperandKind::kName && (operand.name == "PR" || operand.name == "UPR");
+  };
+  if (std::ranges::any_of(op.text().operands, names_all_predicates)) {
+    throw InputError(op.place(),
+                     fmt::format("nvcc ran out of predicates here and used {}, which the compiler cannot "
+                                 "rewrite\n  hint: unroll less",
+                                 op.opcode()));
+  }
+  if (op.opcode() == "BRX" || (op.opcode() == "CALL" && op.label() == nullptr)) {
+    throw InputError(op.place(), "the compiler cannot follow a branch to a computed address");
+  }
+}
+
+/// Each label becomes that of its block, and control bits start afresh.
+std::vector<Block> split_into_blocks(const exec::Program& program) {
+  const std::vector<isa::Statement>& statements = program.text.statements;
+  std::map<std::string, std::string> block_labels;
+  for (const isa::Statement& statement : statements) {
+    for (const std::string& label : statement.labels) block_labels[label] = statement.labels.back();
+  }
+  std::vector<Block> blocks(1);
+  for (std::size_t i = 0; i < statements.size(); ++i) {
+    if (!statements[i].labels.empty()) blocks.push_back({.label = statements[i].labels.back()});
+    Op op(program.architecture, statements[i], program.instructions[i]);
+    refuse_unless_understood(op);
+    if (op.opcode() == "NOP") continue;
+    if (const std::string* label = op.label()) op.set_label(block_labels[*label]);
+    blocks.back().ops.push_back(op);
+    if (ends_block(op)) blocks.emplace_back();
+  }
+  return blocks;
+}
+
+std::map<std::string, unsigned> blocks_by_label(const std::vector<Block>& blocks) {
+  std::map<std::string, unsigned> result;
+  for (unsigned b = 0; b < blocks.size(); ++b) result[blocks[b].label] = b;
+  return result;
+}
+
+}  // namespace
+
+bool jumps(const Op& op) { return op.opcode() == "BRA" || op.opcode() == "CALL"; }
+
+bool falls_through(const Op& op) {
+  if (op.guarded()) return true;
+  if (op.opcode() == "BRA") return op.text().operands.size() > 1 || op.has("DIV") || op.has("CONV");
+  return op.opcode() != "EXIT" && op.opcode() != "RET";
+}
+
+Function::Function(const exec::Program& program)
+    : blocks(split_into_blocks(program)), architecture_(program.architecture), place_{program.file} {
+  drop_unreachable_blocks();
+  inline_calls();
+  drop_unreachable_blocks();
+}
+
+void Function::connect() {
+  const std::map<std::string, unsigned> labelled = blocks_by_label(blocks);
+  for (Block& block : blocks) block.predecessors.clear();
+  for (unsigned b = 0; b < blocks.size(); ++b) {
+    Block& block = blocks[b];
+    block.successors.clear();
+    const Op* last = block.ops.empty() ? nullptr : &block.ops.back();
+    if (b + 1 < blocks.size() && (last == nullptr || falls_through(*last))) block.successors.push_back(b + 1);
+    if (last != nullptr && jumps(*last)) block.successors.push_back(labelled.at(*last->label()));
+    for (const unsigned successor : block.successors) blocks[successor].predecessors.push_back(b);
+  }
+}
+
+BitSet Function::reach(const std::vector<unsigned>& starts,
+                       const std::function<bool(unsigned)>& stops) const {
+  BitSet reached(blocks.size());
+  for (std::vector<unsigned> pending = starts; !pending.empty();) {
+    const unsigned b = pending.back();
+    pending.pop_back();
+    if (reached.contains(b)) continue;
+    reached.insert(b);
+    if (!stops(b)) pending.insert(pending.end(), blocks[b].successors.begin(), blocks[b].successors.end());
+  }
+  return reached;
+}
+
+void Function::drop_unreachable_blocks() {
+  connect();
+  // A BSSY names the block where its lanes meet, even if none gets there.
+  const std::map<std::string, unsigned> labelled = blocks_by_label(blocks);
+  std::vector<unsigned> starts{0};
+  for (const Block& block : blocks) {
+    for (const Op& op : block.ops) {
+      if (op.opcode() == "BSSY") starts.push_back(labelled.at(*op.label()));
+    }
+  }
+  std::vector<Block> kept;
+  for (const unsigned b : reach(starts, [](unsigned) { return false; }).members()) {
+    kept.push_back(std::move(blocks[b]));
+  }
+  blocks = std::move(kept);
+  connect();
+}
+
+// A return address is a number in a register, which would be wrong once instructions have moved.
+void Function::inline_calls() {
+  for (unsigned b = 0, calls = 0; b < blocks.size(); ++b) {
+    if (!ends_with(blocks[b], "CALL")) continue;
+    if (++calls > kMaxInlinedCalls) {
+      throw InputError(blocks[b].ops.back().place(), "the compiler inlines all calls, and this one recurs");
+    }
+    inline_call(b, calls);
+  }
+}
+
+void Function::inline_call(unsigned caller, unsigned serial) {
+  const Op call = blocks[caller].ops.back();
+  const std::vector<unsigned> body =
+      reach({blocks[caller].successors.back()}, [](unsigned) { return false; }).members();
+  std::map<std::string, std::string> copies;
+  // ptxas also uses CALL as a far branch, which needs no copy.
+  if (std::ranges::any_of(body, [&](unsigned b) { return ends_with(blocks[b], "RET"); })) {
+    std::string& resume = blocks.at(caller + 1).label;
+    if (resume.empty()) resume = fmt::format(".L_return_{}", serial);
+    const isa::OperandText back = label_operand(resume);
+    for (const unsigned b : body) {
+      if (!blocks[b].label.empty()) copies[blocks[b].label] = fmt::format(".L_call_{}_{}", serial, b);
+    }
+    for (const unsigned b : body) {
+      Block copy = blocks[b];
+      if (!copy.label.empty()) copy.label = copies[copy.label];
+      for (Op& op : copy.ops) {
+        if (op.opcode() == "RET") {
+          op = maker_for(call)("BRA", {back}, op.text().guard);
+        } else if (op.label() != nullptr && copies.contains(*op.label())) {
+          op.set_label(copies[*op.label()]);
+        }
+      }
+      blocks.push_back(std::move(copy));
+    }
+  }
+  const std::string target = copies.empty() ? *call.label() : copies[*call.label()];
+  blocks[caller].ops.back() = maker_for(call)("BRA", {label_operand(target)}, call.text().guard);
+  connect();
+}
+
+Register Function::add_tuple(File file, unsigned width, std::optional<unsigned> original) {
+  const Register first = (register_count() + width - 1) / width * width;
+  if (first + width > std::numeric_limits<std::uint16_t>::max()) {
+    throw InputError(place_, "the kernel is too long for the compiler\n  hint: unroll less");
+  }
+  tuple_of_.resize(first + width - kFirstVirtual, static_cast<unsigned>(tuples_.size()));
+  tuples_.push_back({file, first, width, original});
+  return first;
+}
+
+std::vector<std::vector<const Op*>> Function::definitions() const {
+  std::vector<std::vector<const Op*>> result(register_count());
+  for (const Block& block : blocks) {
+    for (const Op& op : block.ops) {
+      for (const Register reg : op.writes()) result[reg].push_back(&op);
+    }
+  }
+  return result;
+}
+
+std::vector<isa::Statement> Function::statements() const {
+  std::vector<isa::Statement> result;
+  std::vector<std::string> labels;
+  for (const Block& block : blocks) {
+    if (!block.label.empty()) labels.push_back(block.label);
+    for (const Op& op : block.ops) {
+      result.push_back(op.text());
+      result.back().labels = std::exchange(labels, {});
+    }
+  }
+  return result;
+}
+
+}  // namespace fiber::compiler

@@ -1,0 +1,55 @@
+// What the integer arithmetic of a function shows about its virtual registers, wherever they are read.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "tools/compiler/function.hpp"
+
+namespace fiber::compiler {
+
+/// The lowest `count` bits of a number are those of `value`, whose other bits are 0.
+struct LowBits {
+  unsigned count = 0;
+  std::uint32_t value = 0;
+
+  [[nodiscard]] bool constant() const { return count == 32; }
+  bool operator==(const LowBits&) const = default;
+};
+
+LowBits operator+(LowBits a, LowBits b);
+LowBits operator*(LowBits a, LowBits b);
+
+/// A number as `constant` plus each term's register, shifted left.
+struct Sum {
+  struct Term {
+    Register reg = 0;
+    unsigned shift = 0;
+
+    auto operator<=>(const Term&) const = default;
+  };
+
+  std::vector<Term> terms;
+  std::uint32_t constant = 0;
+};
+
+/// Valid until a block of the function changes.
+class KnownValues {
+ public:
+  explicit KnownValues(const Function& function);
+
+  [[nodiscard]] LowBits low_bits(const Sum::Term& term) const;
+  /// An address, a register or an immediate, with the constants that were added to its registers taken out.
+  [[nodiscard]] Sum sum_of(const isa::OperandText& operand) const;
+
+ private:
+  [[nodiscard]] std::optional<LowBits> operand_bits(const isa::OperandText& operand) const;
+  [[nodiscard]] std::optional<LowBits> result_bits(const Op& op) const;
+  void add_term(Sum::Term term, Sum& sum) const;
+
+  std::vector<std::vector<const Op*>> definitions_;
+  std::vector<std::optional<LowBits>> bits_;  ///< empty: no definition has been seen yet
+};
+
+}  // namespace fiber::compiler

@@ -1,0 +1,33 @@
+// The distances that hardware needs between instructions and does not enforce itself.
+//
+// Each is the least that ptxas 13.0 leaves between such a pair in the listings of tb/silicon. A test holds
+// them to that, so they are never longer than ptxas's; where those listings have no such pair, the nearest
+// stands in.
+#pragma once
+
+#include "tools/compiler/op.hpp"
+
+namespace fiber::compiler {
+
+/// No distance is longer.
+inline constexpr unsigned kLongestDistance = 25;
+/// A scoreboard goes up a cycle after its instruction issues.
+inline constexpr unsigned kScoreboardDistance = 2;
+
+/// The cycles from the issue of `earlier` to that of `later`, for all that no scoreboard guards. 0: any.
+unsigned required_distance(const Op& earlier, const Op& later);
+
+/// The stall count that it needs whatever follows.
+unsigned least_stall(const Op& op);
+
+/// The cycles for which `earlier` keeps `later` out of their pipe. Hardware does enforce this one.
+unsigned issue_interval(const Op& earlier, const Op& later);
+
+/// What `later` must wait for, by scoreboard, of an instruction without a fixed latency.
+struct Awaited {
+  bool sources = false;  ///< that it has read its sources
+  bool results = false;
+};
+Awaited awaited_of(const Op& earlier, const Op& later);
+
+}  // namespace fiber::compiler

@@ -1,0 +1,131 @@
+#include "tools/compiler/liveness.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace fiber::compiler {
+namespace {
+
+/// The registers that may have been written by the start of each block, and by its end.
+std::pair<std::vector<BitSet>, std::vector<BitSet>> written_registers(const Function& function) {
+  std::vector<BitSet> in(function.blocks.size(), BitSet(function.register_count()));
+  std::vector<BitSet> out = in;
+  for (unsigned b = 0; b < out.size(); ++b) {
+    for (const Op& op : function.blocks[b].ops) {
+      for (const Register reg : op.writes()) out[b].insert(reg);
+    }
+  }
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (unsigned b = 0; b < out.size(); ++b) {
+      for (const unsigned predecessor : function.blocks[b].predecessors) in[b].insert_all(out[predecessor]);
+      changed |= out[b].insert_all(in[b]);
+    }
+  }
+  return {std::move(in), std::move(out)};
+}
+
+struct Condition {
+  Register predicate = 0;
+  bool inverted = false;
+
+  bool operator==(const Condition&) const = default;
+};
+
+std::optional<Condition> condition_of(const Op& op) {
+  if (op.runs().empty() || op.runs().front().operand != Run::kGuard) return std::nullopt;
+  return Condition{op.runs().front().first(), op.text().guard->invert};
+}
+
+/// Liveness within a block, where a register may be live only in the lanes that meet a condition.
+class GuardedLiveness {
+ public:
+  explicit GuardedLiveness(BitSet live) : live_(std::move(live)) {}
+
+  /// Returns whether the destinations are dead before the instruction, its own reads aside.
+  bool step_back(const Op& op) {
+    const std::optional<Condition> guard = condition_of(op);
+    for (const Register reg : op.writes()) {
+      std::erase_if(only_if_, [&](const auto& entry) { return entry.second.predicate == reg; });
+    }
+    for (const Register reg : op.writes()) write(reg, op, guard);
+    const bool dead = std::ranges::none_of(op.writes(), [&](Register reg) { return live_.contains(reg); });
+    // A shuffle reads lanes in which its guard is false.
+    const bool per_lane = op.op_class() != isa::OpClass::kShuffle;
+    for (const Register reg : op.reads())
+      read(reg, per_lane && guard && reg != guard->predicate ? guard : std::nullopt);
+    return dead;
+  }
+
+ private:
+  void write(Register reg, const Op& op, const std::optional<Condition>& guard) {
+    const auto known = only_if_.find(reg);
+    if (!op.guarded() || (known != only_if_.end() && known->second == guard)) {
+      live_.erase(reg);
+      only_if_.erase(reg);
+    } else if (guard && known == only_if_.end() && live_.contains(reg)) {
+      only_if_[reg] = {guard->predicate, !guard->inverted};
+    }
+  }
+
+  void read(Register reg, const std::optional<Condition>& guard) {
+    const auto known = only_if_.find(reg);
+    if (guard && !live_.contains(reg)) {
+      only_if_[reg] = *guard;
+    } else if (known != only_if_.end() && known->second != guard) {
+      only_if_.erase(known);
+    }
+    live_.insert(reg);
+  }
+
+  BitSet live_;
+  std::map<Register, Condition> only_if_;
+};
+
+}  // namespace
+
+void step_back(const Op& op, BitSet& live) {
+  if (op.kills()) {
+    for (const Register reg : op.writes()) live.erase(reg);
+  }
+  for (const Register reg : op.reads()) live.insert(reg);
+}
+
+Liveness::Liveness(const Function& function)
+    : in(function.blocks.size(), BitSet(function.register_count())), out(in) {
+  const auto [written_in, written_out] = written_registers(function);
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (std::size_t b = in.size(); b-- > 0;) {
+      const Block& block = function.blocks[b];
+      for (const unsigned successor : block.successors) out[b].insert_all(in[successor]);
+      out[b].keep_only(written_out[b]);
+      BitSet live = out[b];
+      std::for_each(block.ops.rbegin(), block.ops.rend(), [&](const Op& op) { step_back(op, live); });
+      live.keep_only(written_in[b]);
+      changed |= in[b].insert_all(live);
+    }
+  }
+}
+
+void find_guarded_kills(Function& function) {
+  // Start from the hope that all kill, or a write in a loop would keep itself live round the back edge.
+  for (Block& block : function.blocks) {
+    for (Op& op : block.ops) op.set_kills(true);
+  }
+  for (bool changed = true; changed;) {
+    changed = false;
+    const Liveness liveness(function);
+    for (unsigned b = 0; b < function.blocks.size(); ++b) {
+      GuardedLiveness live(liveness.out[b]);
+      std::vector<Op>& ops = function.blocks[b].ops;
+      std::for_each(ops.rbegin(), ops.rend(), [&](Op& op) {
+        if (live.step_back(op) || !op.kills()) return;
+        op.set_kills(false);
+        changed = true;
+      });
+    }
+  }
+}
+
+}  // namespace fiber::compiler

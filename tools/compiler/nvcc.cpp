@@ -1,0 +1,128 @@
+#include "tools/compiler/nvcc.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "models/base/files.hpp"
+#include "models/base/text.hpp"
+#include "models/isa/fasm.hpp"
+#include "tools/import/cubin.hpp"
+#include "tools/import/disassembly.hpp"
+#include "tools/toolchain/folders.hpp"
+#include "tools/toolchain/process.hpp"
+
+namespace fiber::compiler {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kFrame = "//## File \"";
+
+/// nvcc hands its arguments to a shell. So the user's paths and definitions reach it only in files and links.
+class Workspace {
+ public:
+  Workspace(const std::string& source, const std::vector<std::string>& definitions)
+      : source_folder_(fs::path(source).parent_path()) {
+    fs::create_directory_symlink(canonical_path(toolchain::data_path("tools/compiler/include")),
+                                 folder_.path("include"));
+    fs::create_directory_symlink(fs::absolute(source).parent_path(), folder_.path(kLink));
+    const std::string name = fs::path(source).filename();
+    if (name.find_first_of("\"\n\\") != std::string::npos) {
+      throw InputError({source},
+                       "nvcc cannot take a file with a quote, a backslash or a line break in its name");
+    }
+    std::string text;
+    for (const std::string& definition : definitions) text += define(definition);
+    write_file(folder_.path("main.cu"), text + fmt::format("#include \"{}/{}\"\n", kLink, name));
+  }
+
+  [[nodiscard]] toolchain::ProcessResult run(const std::vector<std::string>& arguments) const {
+    return toolchain::run_process(arguments, folder_.path());
+  }
+  [[nodiscard]] std::string path(const std::string& name) const { return folder_.path(name); }
+
+  /// Spells paths through the link as the user would.
+  [[nodiscard]] std::string in_users_terms(std::string text) const {
+    const std::string folder = (source_folder_ / "").string();
+    for (const std::string& link :
+         {canonical_path(folder_.path()) + "/" + kLink + "/", std::string(kLink) + "/"}) {
+      for (auto at = text.find(link); at != std::string::npos; at = text.find(link, at + folder.size())) {
+        text.replace(at, link.size(), folder);
+      }
+    }
+    return text;
+  }
+
+  [[nodiscard]] static bool is_users(std::string_view path) {
+    return path.find(kLink) != std::string_view::npos;
+  }
+
+ private:
+  static constexpr const char* kLink = "fiber-source-folder";
+
+  static std::string define(const std::string& definition) {
+    const std::size_t equals = definition.find('=');
+    const std::string name = definition.substr(0, equals);
+    const auto in_name = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+    if (name.empty() || !std::ranges::all_of(name, in_name) ||
+        definition.find_first_of("\r\n") != std::string::npos || definition.ends_with('\\')) {
+      throw InputError({}, fmt::format("-D takes NAME or NAME=VALUE on one line, not {}", quote(definition)));
+    }
+    return fmt::format("#define {} {}\n", name,
+                       equals == std::string::npos ? "1" : definition.substr(equals + 1));
+  }
+
+  toolchain::TemporaryFolder folder_;
+  fs::path source_folder_;
+};
+
+/// Before an instruction stand the calls that it was inlined through, innermost first. This keeps the
+/// innermost that is in the user's files, and not in fiber.cuh or CUDA's headers.
+std::string keep_users_frames(std::string_view disassembly) {
+  std::string kept;
+  bool found = false;
+  for (const std::string_view line : split(disassembly, '\n')) {
+    std::string_view frame = trim(line);
+    const bool is_frame = consume(frame, kFrame);
+    const bool wanted = is_frame && !found && Workspace::is_users(frame.substr(0, frame.find('"')));
+    found = is_frame && (found || wanted);
+    if (!is_frame || wanted) kept.append(line).push_back('\n');
+  }
+  return kept;
+}
+
+}  // namespace
+
+NvccResult run_nvcc(const std::string& source, isa::Architecture architecture,
+                    const std::vector<std::string>& definitions) {
+  read_text_file(source);  // for its errors, which are clearer than nvcc's
+  const std::string nvcc = toolchain::require_cuda_tool("nvcc");
+  const std::string nvdisasm = toolchain::require_cuda_tool("nvdisasm");
+  const Workspace workspace(source, definitions);
+  const toolchain::ProcessResult built =
+      workspace.run({fs::absolute(nvcc), "-cubin", "-std=c++17", "-lineinfo", "-Iinclude",
+                     fmt::format("-arch={}", isa::name_of(architecture)), "-o", "main.cubin", "main.cu"});
+  const std::string messages = workspace.in_users_terms(built.out + built.err);
+  if (built.status != 0) throw InputError({source}, "nvcc cannot compile it\n" + messages);
+
+  import::Cubin cubin = import::parse_cubin(read_file(workspace.path("main.cubin")), source);
+  const toolchain::ProcessResult shown =
+      workspace.run({fs::absolute(nvdisasm), "-c", "-hex", "-gi", "main.cubin"});
+  if (shown.status != 0)
+    throw InputError({source}, "nvdisasm cannot read what nvcc made of it\n" + shown.err);
+  auto functions = import::parse_disassembly(keep_users_frames(shown.out), source);
+  NvccResult result{{.file = source, .architecture = architecture}, messages};
+  for (import::CubinKernel& kernel : cubin.kernels) {
+    kernel.text.statements = std::move(functions[kernel.text.name]);
+    for (isa::Statement& statement : kernel.text.statements) {
+      statement.source.file = fs::path(workspace.in_users_terms(statement.source.file)).lexically_normal();
+    }
+    result.listing.kernels.push_back(std::move(kernel.text));
+  }
+  return result;
+}
+
+}  // namespace fiber::compiler

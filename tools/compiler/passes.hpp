@@ -1,0 +1,54 @@
+// The passes, in the order that they run. Each is in the file of its name, and throws InputError, at the CUDA
+// source line where it can, for what it cannot map.
+#pragma once
+
+#include "tools/compiler/function.hpp"
+#include "tools/compiler/register_map.hpp"
+
+namespace fiber::compiler {
+
+/// Gives each web of definitions and uses a virtual register, so that ptxas's allocation binds no later pass.
+void rename_webs(Function& function);
+
+/// Turns fiber.cuh's marks into FIBER's instructions, and pool accesses into moves from and to V registers.
+/// Each SETFIBERNUM ends its block, and an empty block follows. Returns the pool's registers in each
+/// subpartition.
+unsigned lower_marks(Function& function);
+
+void remove_dead_code(Function& function);
+
+/// Refuses lanes that may disagree on a wait, a set, a setfibernum or a pool index.
+void check_uniformity(const Function& function);
+
+/// Refuses threadIdx and blockDim after a setfibernum, and the pool before the first.
+void check_phases(const Function& function);
+
+/// Recomputes after each SETFIBERNUM the values that are live across it.
+void rematerialise(Function& function);
+
+/// Makes instructions read V registers themselves in place of copies, moving them up past a release if need
+/// be.
+void fold_reads(Function& function);
+
+/// Undoes ptxas's hoisting of arithmetic above waits, in blocks where that saves registers.
+void sink_arithmetic(Function& function);
+
+/// Makes instructions write V registers themselves in place of being copied there.
+void fold_writes(Function& function);
+
+/// Gives virtual registers physical ones, the lowest to the code that most wefts run.
+void allocate_registers(Function& function);
+
+/// Packs each phase's wefts above the pool, and sets their windows after its SETFIBERNUM.
+RegisterMap place_windows(Function& function, unsigned pool_registers, unsigned wefts_per_subpartition);
+
+/// Replaces all scoreboards and wait masks, but for those that count groups of asynchronous copies.
+void assign_scoreboards(Function& function);
+
+/// Replaces all stall counts and yield flags.
+void assign_stalls(Function& function);
+
+/// Replaces all reuse flags.
+void assign_reuse(Function& function);
+
+}  // namespace fiber::compiler

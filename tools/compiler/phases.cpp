@@ -1,0 +1,48 @@
+#include "tools/compiler/phases.hpp"
+
+#include <algorithm>
+
+namespace fiber::compiler {
+namespace {
+
+BitSet blocks_of_weft(const Function& function, unsigned start, unsigned weft) {
+  const auto is_for_others = [&](unsigned b) {
+    const std::optional<Role>& role = function.blocks[b].role;
+    return role && weft - role->first >= role->wefts;
+  };
+  BitSet reached = function.reach(
+      {start}, [&](unsigned b) { return function.blocks[b].ends_phase() || is_for_others(b); });
+  for (const unsigned b : reached.members()) {
+    if (is_for_others(b)) reached.erase(b);
+  }
+  return reached;
+}
+
+}  // namespace
+
+BitSet launch_blocks(const Function& function) {
+  return function.reach({0}, [&](unsigned b) { return function.blocks[b].ends_phase(); });
+}
+
+std::vector<Phase> phases_of(const Function& function) {
+  std::vector<Phase> phases;
+  for (unsigned b = 0; b < function.blocks.size(); ++b) {
+    if (!function.blocks[b].ends_phase()) continue;
+    phases.push_back({.opener = b});
+    const auto wefts = static_cast<unsigned>(function.blocks[b].ops.back().operand(0).value / kLanes);
+    for (unsigned weft = 0; weft < wefts; ++weft)
+      phases.back().blocks.push_back(blocks_of_weft(function, b + 1, weft));
+  }
+  return phases;
+}
+
+bool reads_launch_shape(const Op& op) {
+  constexpr std::int64_t kBlockDimBytes = 12;  // at the start of constant bank 0
+  return std::ranges::any_of(op.text().operands, [](const isa::OperandText& operand) {
+    return operand.name.starts_with("SR_TID") ||
+           (operand.kind == isa::OperandKind::kConstant && operand.bank == 0 && operand.index == isa::kRZ &&
+            !operand.uniform && operand.value < kBlockDimBytes);
+  });
+}
+
+}  // namespace fiber::compiler
