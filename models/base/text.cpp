@@ -102,7 +102,8 @@ std::string did_you_mean(std::string_view word, const std::vector<std::string>& 
   std::size_t least = std::min<std::size_t>(word.size() / 3 + 1, 4) + 1;
   for (const std::string& candidate : known) {
     const std::size_t distance = edit_distance(word, candidate);
-    if (distance < least && distance < candidate.size()) {
+    const bool wins_tie = distance == least && nearest != nullptr && candidate.starts_with(word);
+    if ((distance < least || wins_tie) && distance < candidate.size()) {
       least = distance;
       nearest = &candidate;
     }

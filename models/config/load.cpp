@@ -28,6 +28,11 @@ std::string file_of(const std::string& name, const std::string& bundled_folder, 
                    "there is no config " + quote(name) + did_you_mean(name, config_names(bundled_folder)));
 }
 
+std::string description_in(const TomlValue& top) {
+  const TomlValue* description = top.find("description");
+  return description == nullptr ? "" : description->text();
+}
+
 struct Assign {
   const Key& key;
   const TomlValue& value;
@@ -57,6 +62,7 @@ class Loader {
   void apply_file(const std::string& path) {
     files_.insert(canonical_path(path));
     const TomlValue top = TomlValue::read(path);
+    description_in(top);  // checks its type
     if (const TomlValue* base = top.find("base")) apply_base(*base);
     for (const TomlValue& entry : top.entries()) {
       if (entry.key() != "base" && entry.key() != "description") apply_entry(entry);
@@ -161,9 +167,7 @@ std::vector<std::string> config_names(const std::string& bundled_folder) {
 }
 
 std::string description_of(const std::string& name_or_file, const std::string& bundled_folder) {
-  const TomlValue top = TomlValue::read(file_of(name_or_file, bundled_folder));
-  const TomlValue* description = top.find("description");
-  return description == nullptr ? "" : description->text();
+  return description_in(TomlValue::read(file_of(name_or_file, bundled_folder)));
 }
 
 std::vector<Setting> settings_of(Config config) {

@@ -1,0 +1,62 @@
+#include <unistd.h>
+
+#include "models/base/error.hpp"
+#include "models/base/text.hpp"
+#include "tb/unit/readers/support.hpp"
+#include "tools/toolchain/hash.hpp"
+#include "tools/toolchain/process.hpp"
+
+namespace fiber::test {
+namespace {
+
+using Files = WithFolder;
+
+TEST_F(Files, ReadingNamesTheCause) {
+  EXPECT_TRUE(refuses([&] { read_file(path("none")); }, "none: error: cannot read it: No such file"));
+  EXPECT_TRUE(refuses([&] { read_file(path(".")); }, "Is a directory"));
+  EXPECT_TRUE(refuses([&] { read_file(put("a", "12345"), 4); }, "it has 5 bytes, and the limit is 4"));
+  EXPECT_TRUE(refuses([&] { read_text_file(put("a", std::string("\xff\xfek\0", 4))); }, "UTF-16"));
+  EXPECT_EQ(read_text_file(put("a", "\xEF\xBB\xBFtext")), "text");
+}
+
+TEST_F(Files, WritingFollowsALinkAndLeavesNoDraft) {
+  ASSERT_EQ(symlink(put("target", "old").c_str(), path("link").c_str()), 0);
+  write_file(path("link"), "new");
+  EXPECT_EQ(read_file(path("target")), "new");
+  make_folder(path("folder"));
+  EXPECT_TRUE(refuses([&] { write_file(path("folder"), "text"); }, "cannot write it: Is a directory"));
+  EXPECT_EQ(names_in(path(".")), (std::vector<std::string>{"folder", "link", "target"}));
+}
+
+TEST(Text, SuggestsTheNearestWordOrListsThemAll) {
+  EXPECT_EQ(did_you_mean("Blok", {"grid", "block"}), "\n  hint: did you mean 'block'?");
+  EXPECT_EQ(did_you_mean("threads", {"grid", "block"}), "\n  hint: the choices are grid, block");
+  EXPECT_EQ(quote("a\nb"), "'a\\x0ab'");
+}
+
+TEST_F(Files, AProcessGetsItsArgumentsAsText) {
+  put("here", "");
+  const auto result = toolchain::run_process(
+      {"sh", "-c", "printf %s \"$1\"; ls >&2; exit 3", "sh", "$(date) 'a b'; *"}, path("."));
+  EXPECT_EQ(result.status, 3);
+  EXPECT_EQ(result.out, "$(date) 'a b'; *");
+  EXPECT_EQ(result.err, "here\n");
+  EXPECT_THROW(toolchain::run_process({path("none")}), MissingProgram);
+}
+
+TEST(Toolchain, RemovesATemporaryFolderWithItsContents) {
+  std::string path;
+  {
+    const toolchain::TemporaryFolder folder;
+    write_file(folder.path("file"), "text");
+    path = folder.path();
+  }
+  EXPECT_FALSE(is_folder(path));
+}
+
+TEST(Toolchain, HashesAsFips180Says) {
+  EXPECT_EQ(toolchain::sha256("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
+
+}  // namespace
+}  // namespace fiber::test

@@ -1,0 +1,222 @@
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "models/isa/fasm.hpp"
+#include "models/launch/inputs.hpp"
+#include "models/launch/npy.hpp"
+#include "models/launch/outputs.hpp"
+#include "tb/unit/readers/support.hpp"
+
+namespace fiber::test {
+namespace {
+
+using Bytes = std::vector<std::uint8_t>;
+using launch::data_type;
+
+constexpr const char* kKernels = R"(.fasm 1
+.target sm_80
+.kernel k
+.parameter 0 8
+.parameter 8 4
+.parameter 12 4
+EXIT
+.kernel takes_map
+.parameter 0 128
+EXIT
+.end)";
+
+constexpr const char* kLaunch = R"(kernel = "k.fasm"
+entry = "k"
+grid = [2]
+block = [32, 2, 1]
+dynamic_smem = 64.0
+args = [{ buffer = "y", offset = 4 }, { i32 = -2 }, { f32 = 1 }]
+[buffers.y]
+dtype = "i16"
+shape = [2, 3]
+expect = { file = "y.npy", rtol = 0.5 }
+[buffers.x]
+dtype = "f16"
+shape = [4, 16]
+random = { seed = 1, lo = -1.0, hi = 1.0 }
+[tensor_maps.m]
+buffer = "x"
+dims = [16, 4]
+strides = [32]
+box = [16, 2]
+swizzle = 32
+)";
+
+std::string npy(const std::string& descr, const std::string& fortran, const std::string& shape,
+                const Bytes& data) {
+  const std::string header =
+      "{'descr': '" + descr + "', 'fortran_order': " + fortran + ", 'shape': " + shape + ", }\n";
+  return "\x93NUMPY" + std::string{1, 0, static_cast<char>(header.size()), 0} + header +
+         std::string(data.begin(), data.end());
+}
+
+Bytes one_to_six() { return {1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0}; }
+
+template <class Value>
+Bytes bytes_of(const std::vector<Value>& values) {
+  Bytes bytes(values.size() * sizeof(Value));
+  std::memcpy(bytes.data(), values.data(), bytes.size());
+  return bytes;
+}
+
+class LaunchFile : public WithFolder {
+ protected:
+  void SetUp() override {
+    put("k.fasm", kKernels);
+    put("y.npy", npy("<i2", "False", "(2, 3)", one_to_six()));
+  }
+
+  exec::Grid grid_of(const std::string& text) {
+    const launch::Launch launch = launch::read_launch(put("launch.toml", text));
+    return launch::build_grid(launch, isa::read_listing(launch.kernel));
+  }
+};
+
+TEST_F(LaunchFile, BecomesAGrid) {
+  const exec::Grid grid = grid_of(kLaunch);
+  EXPECT_EQ(grid.program.text.name, "k");
+  EXPECT_EQ(grid.ctas.count(), 2);
+  EXPECT_EQ(grid.block.y, 2);
+  EXPECT_EQ(grid.dynamic_shared_bytes, 64);
+  const exec::GlobalMemory::Buffer& y = grid.memory.buffers().at(0);
+  EXPECT_EQ(y.bytes, Bytes(12));
+  EXPECT_EQ(grid.parameters, bytes_of<std::uint64_t>({y.address + 4, 0x3f800000'fffffffe}));
+}
+
+TEST_F(LaunchFile, NamesTheLineAndCauseOfEachMistake) {
+  const std::vector<std::array<std::string, 3>> cases{
+      {"kernel =", "version = 2\nkernel =", ":1: error: version is 2"},
+      {"k.fasm", "k.fsam", "no such file\n  hint: did you mean 'k.fasm'?"},
+      {"\"k\"", "\"take_map\"", "has no kernel 'take_map'\n  hint: did you mean 'takes_map'?"},
+      {"entry = \"k\"", "", "has 2 kernels, so 'entry' must name one"},
+      {"grid = [2]", "", "launch.toml: error: the file lacks the key 'grid'"},
+      {"grid = [2]", "grid = 2", ":3: error: grid must be an array, not 2"},
+      {"[2]", "[0]", ":3: error: grid[0] must be a whole number from 1"},
+      {"[2]", "[2", ":4: error: not valid TOML"},
+      {"[32, 2, 1]", "[32, 33]", ":4: error: block has 1056 threads"},
+      {"dynamic_smem", "dynamic_mem",
+       ":5: error: unknown key 'dynamic_mem'\n  hint: did you mean 'dynamic_smem'?"},
+      {"64.0", "64.5", ":5: error: dynamic_smem must be a whole number"},
+      {"\"y\", offset = 4", "\"y\", offset = 13",
+       ":6: error: args[0].offset must be a whole number from 0 to 12"},
+      {"buffer = \"y\"", "buffer = \"z\"", ":6: error: args[0].buffer cannot be 'z'"},
+      {"i32 = -2", "u32 = -2", ":6: error: args[1].u32 must be a whole number from 0 to 4294967295"},
+      {"i32 = -2", "i64 = -2", ":6: error: args[1] has 8 bytes, but that parameter of 'k' has 4"},
+      {"i32 = -2", "offset = 2", ":6: error: args[1] must be one buffer"},
+      {"f32 = 1", "f32 = 1e39", ":6: error: args[2].f32 is too large"},
+      {", { f32 = 1 }", "", ":6: error: args has 2 items, but 'k' takes 3 (sizes in bytes: [8, 4, 4])"},
+      {"\"i16\"", "\"int16\"", ":8: error: buffers.y.dtype cannot be 'int16'\n  hint: did you mean 'i16'?"},
+      {"\"i16\"", "\"f16\"", "y.npy: error: it holds NumPy's '<i2', but a buffer of f16 needs 'f2'"},
+      {"[2, 3]", "[3, 2]", "y.npy: error: its shape is [2, 3], but the buffer's is [3, 2]"},
+      {"[2, 3]", "[4294967296, 4294967296]", ":9: error: buffers.y.shape takes the buffers past their limit"},
+      {"rtol = 0.5", "rtol = nan", ":10: error: buffers.y.expect.rtol must be a number from 0"},
+      {"buffers.x]", "buffers.\"../x\"]", ":11: error: buffers.../x needs a name that a file could have"},
+      {"random =", "file = \"y.npy\"\nrandom =", ":11: error: buffers.x has both 'random' and 'file'"},
+      {"hi = 1.0", "hi = 70000", ":14: error: buffers.x.random.hi must be a number from -1 to 65504"},
+      {"[16, 4]", "[16, 5]", ":15: error: tensor_maps.m reaches past the 128 bytes of its buffer"},
+      {"[32]", "[24]", ":18: error: tensor_maps.m.strides must be multiples of 16"},
+      {"[16, 2]", "[16]", ":19: error: tensor_maps.m.box must have 2 items, not 1"},
+      {"[16, 2]", "[32, 2]", ":19: error: tensor_maps.m.box has rows that are longer than the swizzle"},
+      {"swizzle = 32", "swizzle = 48", ":20: error: tensor_maps.m.swizzle must be 0, 32, 64 or 128"},
+  };
+  for (const auto& [from, to, message] : cases) {
+    const std::string text = replaced(kLaunch, from, to);
+    EXPECT_TRUE(refuses([&] { grid_of(text); }, message));
+  }
+}
+
+TEST_F(LaunchFile, SaysThatTensorMapsCannotBePassedYet) {
+  std::string text = replaced(kLaunch, "\"k\"", "\"takes_map\"");
+  text = replaced(text, "buffer = \"y\", offset = 4 }, { i32 = -2 }, { f32 = 1", "tensor_map = \"m\"");
+  EXPECT_TRUE(
+      refuses([&] { grid_of(text); }, ":6: error: args[0] is a tensor map, and TMA is not supported yet"));
+}
+
+TEST_F(LaunchFile, RefusesDeepNesting) {
+  std::string key = "a";
+  for (int i = 0; i < 8000; ++i) key += ".a";
+  EXPECT_TRUE(refuses([&] { grid_of(key + " = 1"); }, "values nest more than 16 deep"));
+  EXPECT_TRUE(refuses([&] { grid_of(key + "." + key + " = 1"); }, "more than 8192 dots"));
+}
+
+TEST_F(LaunchFile, SurvivesMutations) {
+  expect_survives_mutations(kLaunch, path(""),
+                            [&](const std::string& text) { launch::read_launch(put("launch.toml", text)); });
+}
+
+// The values were computed apart, in Python, from the formula in docs/launch-files.md.
+TEST(RandomFill, IsBitExact) {
+  const auto fill = [](const char* type, auto random) {
+    return launch::initial_contents({.type = data_type(type), .shape = {3}, .fill = random});
+  };
+  const launch::Random<double> reals{7, -3.0, 2.5};
+  EXPECT_EQ(fill("f32", reals), bytes_of<std::uint32_t>({0xbf5b1eaa, 0xc03a172e, 0x3ffa22b0}));
+  EXPECT_EQ(fill("f16", reals), bytes_of<std::uint16_t>({0xbad9, 0xc1d1, 0x3fd1}));
+  EXPECT_EQ(fill("bf16", reals), bytes_of<std::uint16_t>({0xbf5b, 0xc03a, 0x3ffa}));
+  EXPECT_EQ(fill("e4m3", reals), (Bytes{0xb6, 0xc4, 0x40}));
+  EXPECT_EQ(fill("i8", launch::Random<std::int64_t>{7, -100, 28}), bytes_of<std::int8_t>({0, -13, -100}));
+  EXPECT_EQ(fill("u32", launch::Random<std::int64_t>{7, 0, 1LL << 32}),
+            bytes_of<std::uint32_t>({0x63cbe1e4, 0x44c3cd7, 0xe6984080}));
+}
+
+class Npy : public WithFolder {
+ protected:
+  Bytes read(const std::string& file, const char* type = "i16") {
+    return launch::read_npy(put("a.npy", file), data_type(type), {2, 3});
+  }
+};
+
+TEST_F(Npy, ReadsEveryOrder) {
+  EXPECT_EQ(read(npy("<i2", "False", "(6,)", one_to_six())), one_to_six());
+  EXPECT_EQ(read(npy("<V2", "False", "(1, 2, 3)", one_to_six()), "bf16"), one_to_six());
+  EXPECT_EQ(read(npy(">i2", "False", "(2, 3)", {0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6})), one_to_six());
+  EXPECT_EQ(read(npy("<i2", "True", "(2, 3)", {1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6, 0})), one_to_six());
+}
+
+TEST_F(Npy, WritesTheBytesThatNumPyWrote) {
+  const std::string original = FIBER_SOURCE_DIR "/tb/silicon/gemm_awq/y.npy";
+  const launch::DataType& type = data_type("f16");
+  launch::write_npy(path("y.npy"), type, {64, 256}, launch::read_npy(original, type, {64, 256}));
+  EXPECT_TRUE(read_file(path("y.npy")) == read_file(original));
+}
+
+TEST_F(Npy, DetectsEveryTruncationAndSurvivesMutations) {
+  const std::string file = npy("<i2", "True", "(2, 3)", one_to_six());
+  for (std::size_t size = 0; size < file.size(); ++size) {
+    EXPECT_TRUE(refuses([&] { read(file.substr(0, size)); }, "truncated")) << size;
+  }
+  expect_survives_mutations(file, path("a.npy"),
+                            [&](const std::string& bytes) { EXPECT_EQ(read(bytes).size(), 12); });
+}
+
+template <class Value>
+launch::Comparison compare(const char* type, const std::vector<Value>& got, const std::vector<Value>& want,
+                           double rtol, double atol) {
+  return launch::compare({.type = data_type(type), .shape = {1, got.size()}}, {bytes_of(want), rtol, atol},
+                         bytes_of(got));
+}
+
+TEST(Outputs, GiveTheCountAndTheFirstAndWorstMismatch) {
+  const auto result = compare<float>("f32", {1, 12, 12.5, 0, 4}, {1, 10, 10, 10, 2}, 0.1, 1);
+  EXPECT_EQ(result.mismatches, 3);
+  EXPECT_EQ(result.first.value_or(launch::Difference{}).at, (launch::Shape{0, 2}));
+  EXPECT_EQ(result.worst.value_or(launch::Difference{}).at, (launch::Shape{0, 3}));
+}
+
+TEST(Outputs, TreatNaNsInfinitiesAndWideIntegersExactly) {
+  const auto alike = compare<float>("f32", {NAN, INFINITY, -0.0F}, {-NAN, INFINITY, 0}, 0, 0);
+  EXPECT_EQ(alike.mismatches, 0);
+  EXPECT_FALSE(alike.bit_exact);
+  EXPECT_EQ(compare<float>("f32", {NAN, 1, 1, -INFINITY}, {1, NAN, INFINITY, INFINITY}, 9, 9).mismatches, 4);
+  EXPECT_EQ(compare<std::uint64_t>("u64", {UINT64_MAX}, {UINT64_MAX - 1}, 0, 0).mismatches, 1);
+  EXPECT_EQ(compare<std::int8_t>("i8", {-1}, {0}, 0, 1).mismatches, 0);
+}
+
+}  // namespace
+}  // namespace fiber::test
