@@ -161,7 +161,7 @@ struct Staging {
   struct In {
     std::array<Run, isa::kSourcePositions> book{};
     bool granted = false;     ///< this cycle's `request` is granted; only if there is one
-    Crossbar::Delivery fill;  ///< only for a requested entry
+    Crossbar::Delivery fill;  ///< only for a requested entry, which may be the one granted in this cycle
     bool read = false;
     std::uint8_t read_entry = 0;  ///< a ready one
     std::uint32_t release = 0;    ///< ready entries, free from the next cycle
@@ -207,7 +207,9 @@ struct Bitmap {
     PerSubpartition<Bits> check{};
     std::uint8_t take = 0;  ///< bit s: check s is a take, and so `set[s]` is not valid
     PerSubpartition<Bits> set{};
-    bool clear = false;  ///< all return to empty, and sets on their way are dropped; nothing else is valid
+    /// All return to empty, and sets on their way are dropped; those that would show next still raise `wake`
+    /// and `conflict`. Nothing else is valid.
+    bool clear = false;
   };
   struct Out {
     std::uint8_t passed = 0;       ///< bit s: check s
@@ -253,7 +255,7 @@ struct WeftScheduler {
 
   struct In {
     std::uint64_t ready = 0;
-    std::uint64_t launch = 0;  ///< dead slots that start running
+    std::uint64_t launch = 0;  ///< dead slots that start running; none from `resize` to `released`
     Report report;
     Verdict verdict = Verdict::kNone;      ///< on the last cycle's `check`: kNone exactly if there was none
     PerSubpartition<Bitmap::Wake> wake{};  ///< wakes the sleepers with one of these keys
