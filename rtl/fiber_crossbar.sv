@@ -26,6 +26,7 @@ module fiber_crossbar #(
   output logic [ Parts*DataW-1:0] delivery_data_o
 );
   localparam int Stages = Latency - 1;
+  localparam int Others = Parts - 1;
   localparam int LaneW = fiber_pkg::LaneWidth;
 
   fiber_valid_delay #(.Width(Parts), .Depth(Stages)) u_valid (
@@ -42,21 +43,25 @@ module fiber_crossbar #(
     .data_o(delivery_entry_o)
   );
 
-  for (genvar l = 0; l < fiber_pkg::Lanes; l++) begin : gen_lane
-    logic [Parts*LaneW-1:0] sent, received;
+  for (genvar r = 0; r < Parts; r++) begin : gen_receiver
+    logic [Others-1:0] select;
 
-    for (genvar s = 0; s < Parts; s++) begin : gen_subpartition
-      assign sent[LaneW*s+:LaneW] = data_i[DataW*s+LaneW*l+:LaneW];
-      assign delivery_data_o[DataW*s+LaneW*l+:LaneW] = received[LaneW*s+:LaneW];
+    for (genvar k = 0; k < Others; k++) begin : gen_select
+      assign select[k] = route_valid_i[r] && route_sender_i[2*r+:2] == 2'((r + 1 + k) % Parts);
     end
 
-    fiber_crossbar_lane #(.Stages(Stages)) u_lane (
-      .clk_i,
-      .route_valid_i,
-      .route_sender_i,
-      .data_i(sent),
-      .data_o(received)
-    );
+    for (genvar l = 0; l < fiber_pkg::Lanes; l++) begin : gen_lane
+      fiber_crossbar_lane #(.Stages(Stages)) u_lane (
+        .clk_i,
+        .select_i(select),
+        .data_i({
+          data_i[DataW*((r+3)%Parts)+LaneW*l+:LaneW],
+          data_i[DataW*((r+2)%Parts)+LaneW*l+:LaneW],
+          data_i[DataW*((r+1)%Parts)+LaneW*l+:LaneW]
+        }),
+        .data_o(delivery_data_o[DataW*r+LaneW*l+:LaneW])
+      );
+    end
   end
 
 `ifndef SYNTHESIS
