@@ -7,6 +7,7 @@ set_property(SOURCE main.cpp PROPERTY COMPILE_OPTIONS -O0)
 target_link_libraries(fiber PRIVATE
   CLI11::CLI11
   fiber_compiler
+  fiber_cosim
   fiber_hw
   fiber_import
   fiber_report

@@ -8,6 +8,7 @@
 #include "models/base/text.hpp"
 #include "tools/cli/compile.hpp"
 #include "tools/cli/config.hpp"
+#include "tools/cli/cosim.hpp"
 #include "tools/cli/import.hpp"
 #include "tools/cli/list.hpp"
 #include "tools/cli/run.hpp"
@@ -104,6 +105,12 @@ void add_machine(CLI::App& flags, MachineOptions& machine, const std::string& by
   add_overrides(flags, machine);
 }
 
+CLI::Option* add_rtl(CLI::App& flags, std::vector<std::string>& replacements) {
+  return flags.add_option("--rtl", replacements, "Use your RTL for that unit; repeatable")
+      ->type_name("UNIT=FILE")
+      ->allow_extra_args(false);
+}
+
 void add_run(CommandLine& line) {
   const auto [flags, options] = line.add("run", "Simulate one launch", run_command);
   flags
@@ -116,10 +123,29 @@ void add_run(CommandLine& line) {
   CLI::Option* cosim = flags.add_flag("--cosim", options.cosim, "Run the RTL of FIBER's units in lockstep");
   cosim->excludes(functional);
   flags.add_option("--vcd", options.vcd_file, "Write the RTL's waveforms")->type_name("FILE")->needs(cosim);
+  add_rtl(flags, options.rtl)->needs(cosim);
   flags.add_option("--max-cycles", options.max_cycles, "Stop a kernel that runs longer")
       ->type_name("N")
       ->transform(whole_number(1));
   flags.add_option("--save", options.save_folder, "Write each buffer as DIR/NAME.npy")->type_name("DIR");
+}
+
+void add_cosim(CommandLine& line) {
+  const auto [flags, options] =
+      line.add("cosim", "Test the RTL against the model with random benches", cosim_command);
+  flags.add_option("UNIT", options.unit,
+                   "selector, arbiter, crossbar, staging, bitmap or scheduler; by default all");
+  add_machine(flags, options.machine, kDefaultCosimConfig);
+  add_rtl(flags, options.rtl);
+  flags.add_option("--seed", options.seed, "The benches' seed")
+      ->type_name("N")
+      ->transform(whole_number(0))
+      ->capture_default_str();
+  flags.add_option("--cycles", options.cycles, "Cycles for each unit")
+      ->type_name("N")
+      ->transform(whole_number(1))
+      ->capture_default_str();
+  flags.add_option("--vcd", options.vcd_file, "Write the RTL's waveforms")->type_name("FILE");
 }
 
 void add_import(CommandLine& line) {
@@ -153,6 +179,7 @@ void print(const std::string& text) {
 ExitStatus run_program(int argc, char** argv) {
   CommandLine line;
   add_run(line);
+  add_cosim(line);
   add_import(line);
   add_compile(line);
   add_config(line);

@@ -41,12 +41,11 @@ void check_machine(const RunOptions& options, const config::Config& config, cons
 }
 
 void simulate(const RunOptions& options, exec::Grid& grid, report::RunResult& result) {
+  if (options.cosim) return simulate_with_rtl(options, grid, result);
   const auto start = std::chrono::steady_clock::now();
   if (options.functional) {
     result.functional_warp_instructions =
         exec::run_functional(grid, {.max_weft_instructions = options.max_cycles}).warp_instructions;
-  } else if (options.cosim) {
-    simulate_with_rtl(options, grid, result);
   } else {
     result.timed = hw::simulate(result.config, grid, {.max_cycles = options.max_cycles});
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "tools/cli/machine.hpp"
 #include "tools/report/run_report.hpp"
@@ -16,12 +17,13 @@ struct RunOptions {
   std::string save_folder;
   bool cosim = false;
   std::string vcd_file;
+  std::vector<std::string> rtl;  ///< each UNIT=FILE
 };
 
 report::Report run_command(const RunOptions& options);
 
-/// Simulates the grid on `result.config` with the RTL in lockstep, and sets `result.timed` and
-/// `result.cosim`.
+/// Simulates the grid on `result.config` with the RTL in lockstep, and sets `result.timed`,
+/// `result.cosim` and `result.host_seconds`, which leaves out the building of twins.
 void simulate_with_rtl(const RunOptions& options, exec::Grid& grid, report::RunResult& result);
 
 }  // namespace fiber::cli

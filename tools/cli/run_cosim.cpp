@@ -1,9 +1,42 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "tools/cli/cosim.hpp"
 #include "tools/cli/run.hpp"
 
 namespace fiber::cli {
+namespace {
 
-void simulate_with_rtl(const RunOptions& /*options*/, exec::Grid& /*grid*/, report::RunResult& /*result*/) {
-  throw InputError({}, "this build has no RTL to run in lockstep");
+report::CosimResult summary_of(const std::vector<cosim::UnitResult>& units, const RunOptions& options) {
+  report::CosimResult summary{.cycles_compared = units.front().cycles_compared};
+  for (const cosim::UnitResult& unit : units) {
+    summary.cycles_compared = std::min(summary.cycles_compared, unit.cycles_compared);
+    summary.mismatches += unit.mismatches;
+    std::ranges::move(mismatch_lines(unit), std::back_inserter(summary.messages));
+  }
+  if (summary.mismatches != 0) {
+    summary.messages.push_back(replay_line({"run", options.launch, "--cosim"}, options.machine, options.rtl));
+  }
+  return summary;
+}
+
+}  // namespace
+
+void simulate_with_rtl(const RunOptions& options, exec::Grid& grid, report::RunResult& result) {
+  cosim::Lockstep lockstep(result.config, cosim::rtl_units(result.config, options.rtl), options.vcd_file);
+  const auto start = std::chrono::steady_clock::now();
+  try {
+    result.timed = hw::simulate(result.config, grid, {.max_cycles = options.max_cycles, .twins = &lockstep});
+  } catch (const KernelFault&) {
+    // The waveforms and the mismatches up to a fault are still worth having.
+    for (const std::string& line : summary_of(lockstep.finish(), options).messages)
+      fmt::print(stderr, "{}\n", line);
+    throw;
+  }
+  result.cosim = summary_of(lockstep.finish(), options);
+  result.host_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 }  // namespace fiber::cli

@@ -1,0 +1,14 @@
+// Verilator's runtime as the twins use it: what would end the process is reported instead.
+#pragma once
+
+#include <string>
+
+namespace fiber::cosim::runtime {
+
+/// Thrown when Verilator cannot go on, as with logic that never settles.
+struct Halted {};
+
+/// The failures since the last call, a line each. Other text that the RTL printed goes to standard error.
+std::string take_failures();
+
+}  // namespace fiber::cosim::runtime

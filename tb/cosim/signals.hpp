@@ -1,0 +1,138 @@
+// Each unit's ports, and the members of its contract that they stand for. These lists alone make the Verilog
+// around a unit, drive its inputs and compare its outputs.
+#pragma once
+
+#include "hw/fiber/contracts.hpp"
+#include "tb/cosim/ports.hpp"
+
+namespace fiber::cosim {
+
+inline constexpr unsigned kAddressBits = 11;
+inline constexpr unsigned kEntryBits = 5;
+inline constexpr unsigned kSlotBits = 6;
+inline constexpr unsigned kKeyBits = 7;
+
+inline void list_signals(SignalWriter& w, hw::Selector::Params /*params*/, const hw::Selector::In& in) {
+  using Name = hw::Selector::Name;
+  const Field shared{"shared", 1, &Name::shared};
+  const Field index{"index", kAddressBits, &Name::index};
+  w.one("home", 2, in.home);
+  w.one("early_window", 9, in.early.window);
+  w.one("early_view", kAddressBits, in.early.view);
+  w.records("early", in.early.operands, shared, index);
+  w.one("issue_window", 9, in.issue.window);
+  w.one("issue_view", kAddressBits, in.issue.view);
+  w.records("issue", in.issue.operands, shared, index);
+  w.data("local", in.local);
+  w.one("staged", kDataBits, in.staged);
+  w.one("use_staged", isa::kSourcePositions, in.use_staged);
+}
+
+inline void list_signals(SignalWriter& w, hw::Selector::Params /*params*/, const hw::Selector::Out& out) {
+  using Location = hw::Selector::Location;
+  const Field address{"address", kAddressBits, &Location::address};
+  const Field remote{"remote", 1, &Location::remote};
+  const Field outside{"outside", 1, &Location::outside};
+  w.records("early", out.early, address, remote, outside);
+  w.records("issue", out.issue, address, remote, outside);
+  w.one("remote_write", 1, out.remote_write);
+  w.data("data", out.data);
+}
+
+inline void list_signals(SignalWriter& w, hw::Arbiter::Params /*params*/, const hw::Arbiter::In& in) {
+  w.records("request", in.request, Field{"address", kAddressBits, &hw::Arbiter::Request::address});
+  w.one("bank_busy", kSubpartitions * kBanksPerSubpartition, in.bank_busy);
+}
+
+inline void list_signals(SignalWriter& w, hw::Arbiter::Params /*params*/, const hw::Arbiter::Out& out) {
+  using Read = hw::Arbiter::Read;
+  w.one("grant", kSubpartitions, out.grant);
+  w.records("read", out.read, Field{"address", kAddressBits, &Read::address},
+            Field{"receivers", kSubpartitions, &Read::receivers});
+  w.one("reserve", kSubpartitions * kBanksPerSubpartition, out.reserve);
+}
+
+inline void list_signals(SignalWriter& w, hw::Crossbar::Params /*params*/, const hw::Crossbar::In& in) {
+  using Route = hw::Crossbar::Route;
+  w.data("data", in.data);
+  w.records("route", in.route, Field{"sender", 2, &Route::sender}, Field{"entry", kEntryBits, &Route::entry});
+}
+
+inline void list_signals(SignalWriter& w, hw::Crossbar::Params /*params*/, const hw::Crossbar::Out& out) {
+  using Delivery = hw::Crossbar::Delivery;
+  w.records("delivery", out.delivery, Field{"entry", kEntryBits, &Delivery::entry},
+            Field{"data", kDataBits, &Delivery::data});
+}
+
+inline void list_signals(SignalWriter& w, hw::Staging::Params params, const hw::Staging::In& in) {
+  using Run = hw::Staging::Run;
+  using Delivery = hw::Crossbar::Delivery;
+  w.records("book", in.book, Field{"count", 3, &Run::count}, Field{"address", kAddressBits, &Run::address});
+  w.one("granted", 1, in.granted);
+  w.record("fill", in.fill, Field{"entry", kEntryBits, &Delivery::entry},
+           Field{"data", kDataBits, &Delivery::data});
+  w.one("read", 1, in.read);
+  w.one("read_entry", kEntryBits, in.read_entry);
+  w.one("release", params.entries, in.release);
+}
+
+inline void list_signals(SignalWriter& w, hw::Staging::Params params, const hw::Staging::Out& out) {
+  using Request = hw::Staging::Request;
+  w.one("booked", params.entries, out.booked);
+  w.record("request", out.request, Field{"address", kAddressBits, &Request::address},
+           Field{"entry", kEntryBits, &Request::entry});
+  w.one("ready", params.entries, out.ready);
+  w.one("read_data", kDataBits, out.read_data);
+}
+
+inline void list_signals(SignalWriter& w, hw::Bitmap::Params /*params*/, const hw::Bitmap::In& in) {
+  using Bits = hw::Bitmap::Bits;
+  const Field full{"full", 1, &Bits::full};
+  const Field block{"block", 6, &Bits::block};
+  const Field mask{"mask", 32, &Bits::mask};
+  w.records("check", in.check, full, block, mask);
+  w.one("take", kSubpartitions, in.take);
+  w.records("set", in.set, full, block, mask);
+  w.one("clear", 1, in.clear);
+}
+
+inline void list_signals(SignalWriter& w, hw::Bitmap::Params /*params*/, const hw::Bitmap::Out& out) {
+  w.one("passed", kSubpartitions, out.passed);
+  w.one("lost", kSubpartitions, out.lost);
+  w.records("wake", out.wake, Field{"key", kKeyBits, &hw::Bitmap::Wake::key});
+  w.one("conflict", 1, out.conflict);
+}
+
+inline void list_signals(SignalWriter& w, hw::WeftScheduler::Params params, const hw::WeftScheduler::In& in) {
+  using Report = hw::WeftScheduler::Report;
+  w.one("ready", params.wefts, in.ready);
+  w.one("launch", params.wefts, in.launch);
+  w.record("report", in.report, Field{"change", 2, &Report::change}, Field{"slot", kSlotBits, &Report::slot},
+           Field{"key", kKeyBits, &Report::key});
+  w.one("verdict", 2, in.verdict);
+  w.records("wake", in.wake, Field{"key", kKeyBits, &hw::Bitmap::Wake::key});
+  w.one("resize", 1, in.resize);
+  w.one("resize_wefts", kSlotBits + 1, in.resize_wefts);
+}
+
+inline void list_signals(SignalWriter& w, hw::WeftScheduler::Params params,
+                         const hw::WeftScheduler::Out& out) {
+  const Field slot{"slot", kSlotBits, &hw::WeftScheduler::Pick::slot};
+  w.record("issue", out.issue, slot);
+  w.record("check", out.check, slot);
+  w.one("all_arrived", 1, out.all_arrived);
+  w.one("released", 1, out.released);
+  w.one("asleep", params.wefts, out.asleep);
+}
+
+template <class Contract>
+Ports ports_of(typename Contract::Params params) {
+  Ports ports;
+  SignalWriter inputs(ports.inputs);
+  SignalWriter outputs(ports.outputs);
+  list_signals(inputs, params, typename Contract::In{});
+  list_signals(outputs, params, typename Contract::Out{});
+  return ports;
+}
+
+}  // namespace fiber::cosim

@@ -1,0 +1,208 @@
+#include "tb/cosim/twin_cache.hpp"
+
+#include <fmt/core.h>
+
+#include <future>
+#include <semaphore>
+#include <thread>
+
+#include "models/base/error.hpp"
+#include "models/base/files.hpp"
+#include "models/base/text.hpp"
+#include "tb/cosim/harness.hpp"
+#include "tools/toolchain/folders.hpp"
+#include "tools/toolchain/hash.hpp"
+#include "tools/toolchain/process.hpp"
+
+namespace fiber::cosim {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+constexpr std::string_view kVerilatorFlags =
+    "--cc --top-module twin --prefix Vtwin --Mdir model --assert --no-timing --timescale-override 1ns/100ps "
+    "--output-split 0 -fno-dfg --expand-limit 16 -Wno-fatal -Werror-WIDTH -Werror-PINMISSING";
+constexpr std::string_view kCompilerFlags = "-std=c++17 -O1 -w -fPIC -fvisibility=hidden";
+constexpr unsigned kQuotedLines = 20;
+constexpr unsigned kKeyDigits = 24;
+
+struct File {
+  std::string name;
+  std::string text;
+};
+
+/// All that a cached file is made from.
+struct Recipe {
+  std::string name;
+  std::vector<File> files;
+  bool trace = false;
+
+  [[nodiscard]] std::string cache_path(std::string_view extension) const {
+    std::string all = fmt::format("{}\n{}\n{}\n", kVerilatorFlags, kCompilerFlags, trace);
+    for (const File& file : files) all += fmt::format("{} {}\n{}", file.name, file.text.size(), file.text);
+    return fmt::format("{}/{}-{}.{}", toolchain::cache_folder("twins"), name,
+                       toolchain::sha256(all).substr(0, kKeyDigits), extension);
+  }
+
+  void write_into(const toolchain::TemporaryFolder& folder) const {
+    for (const File& file : files) write_file(folder.path(file.name), file.text);
+  }
+};
+
+File shim_file(const std::string& name) {
+  return {name, read_file(toolchain::data_path("tb/cosim/shim/" + name))};
+}
+
+Recipe recipe_of(const TwinDesign& design, bool trace) {
+  Recipe recipe{.name = design.unit.name, .trace = trace};
+  for (const char* name : {"twin.vlt", "twin.cpp", "verilated_twin.hpp", "runtime.hpp", "runtime.cpp"}) {
+    recipe.files.push_back(shim_file(name));
+  }
+  for (const std::string& source : design.unit.sources) {
+    const bool is_top = &source == &design.unit.sources.back();
+    recipe.files.push_back({(is_top ? design.unit.top : stem_of(source)) + ".sv", read_text_file(source)});
+  }
+  recipe.files.push_back({"twin.sv", harness_of(design.unit, design.ports)});
+  return recipe;
+}
+
+Arguments command(const std::string& program, std::string_view flags, const Arguments& more) {
+  Arguments arguments{program};
+  for (const std::string_view flag : words_of(flags)) arguments.emplace_back(flag);
+  arguments.insert(arguments.end(), more.begin(), more.end());
+  return arguments;
+}
+
+/// The first lines of a tool's complaint, as further lines of an Error's cause.
+std::string quoted_lines(std::string_view text) {
+  std::string lines;
+  unsigned count = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.empty() && count++ < kQuotedLines) lines += fmt::format("\n  {}", line);
+  }
+  return lines;
+}
+
+class Builder {
+ public:
+  explicit Builder(bool trace) : trace_(trace) {}
+
+  /// Compiles Verilator's runtime, unless that is cached, and returns its object file.
+  std::string build_runtime() {
+    const Recipe recipe{
+        .name = "runtime",
+        .files = {shim_file("runtime.hpp"), shim_file("runtime.cpp"), {"versions", versions()}},
+        .trace = trace_};
+    std::string path = recipe.cache_path("o");
+    if (is_file(path)) return path;
+    const toolchain::TemporaryFolder folder;
+    recipe.write_into(folder);
+    fmt::print(stderr, "Compiling Verilator's runtime\n");
+    compile(folder, {"-c", "runtime.cpp", "-o", "runtime.o"});
+    write_file(path, read_file(folder.path("runtime.o")));
+    return path;
+  }
+
+  void build_twin(const RtlUnit& unit, const Recipe& recipe, const std::shared_future<std::string>& runtime) {
+    const toolchain::TemporaryFolder folder;
+    recipe.write_into(folder);
+    verilate(unit, recipe, folder);
+    // As one translation unit, the model pays once for Verilator's headers.
+    std::string whole;
+    for (const std::string& name : names_in(folder.path("model"))) {
+      if (name.ends_with(".cpp")) whole += fmt::format("#include \"{}\"\n", name);
+    }
+    write_file(folder.path("whole.cpp"), whole + "#include \"twin.cpp\"\n");
+    compile(folder, {"-Imodel", "-c", "whole.cpp", "-o", "whole.o"});
+    compile(folder, {"-shared", "-pthread", "-s", "-Wl,-z,defs", "whole.o", runtime.get(), "-o", "twin.so"});
+    write_file(recipe.cache_path("so"), read_file(folder.path("twin.so")));
+    fmt::print(stderr, "Built the {}'s twin\n", unit.name);
+  }
+
+ private:
+  /// Runs no more programs at once than there are cores.
+  toolchain::ProcessResult run(const Arguments& arguments, const std::string& folder) {
+    cores_.acquire();
+    const auto release = [](std::counting_semaphore<>* cores) { cores->release(); };
+    const std::unique_ptr<std::counting_semaphore<>, decltype(release)> held(&cores_, release);
+    return toolchain::run_process(arguments, folder);
+  }
+
+  [[nodiscard]] std::string versions() const {
+    return toolchain::run_process({verilator_, "--version"}).out +
+           toolchain::run_process({compiler_, "--version"}).out;
+  }
+
+  void verilate(const RtlUnit& unit, const Recipe& recipe, const toolchain::TemporaryFolder& folder) {
+    Arguments inputs;
+    if (trace_) inputs.emplace_back("--trace");
+    for (const File& file : recipe.files) {
+      if (file.name.ends_with(".vlt") || file.name.ends_with(".sv")) inputs.push_back(file.name);
+    }
+    const toolchain::ProcessResult result = run(command(verilator_, kVerilatorFlags, inputs), folder.path());
+    if (result.status == 0) return;
+    throw InputError({unit.sources.back()},
+                     fmt::format("Verilator cannot build this as the {}:{}\n"
+                                 "  hint: it must hold a module {} with the parameters and ports of {}",
+                                 unit.name, with_users_path(unit, quoted_lines(result.err)), unit.top,
+                                 toolchain::data_path(fmt::format("rtl/{}.sv", unit.top))));
+  }
+
+  void compile(const toolchain::TemporaryFolder& folder, Arguments arguments) {
+    arguments.insert(arguments.end(), {"-I" + includes_, "-I" + includes_ + "/vltstd",
+                                       fmt::format("-DVM_TRACE={:d}", trace_)});
+    const toolchain::ProcessResult result = run(command(compiler_, kCompilerFlags, arguments), folder.path());
+    if (result.status != 0) {
+      throw InputError({}, fmt::format("{} cannot build a twin:{}", compiler_, quoted_lines(result.err)));
+    }
+  }
+
+  [[nodiscard]] std::string verilator_root() const {
+    const std::string line = toolchain::run_process({verilator_, "--getenv", "VERILATOR_ROOT"}).out;
+    return line.substr(0, line.find('\n'));
+  }
+
+  bool trace_;
+  std::string verilator_ = toolchain::require_program("verilator", "verilator");
+  std::string compiler_ = toolchain::require_program("c++", "g++");
+  std::string includes_ = verilator_root() + "/include";
+  std::counting_semaphore<> cores_{std::max(1U, std::thread::hardware_concurrency())};
+};
+
+}  // namespace
+
+std::vector<std::string> cached_twins(const std::vector<TwinDesign>& designs, bool trace) {
+  std::vector<std::string> paths;
+  std::vector<std::pair<const RtlUnit*, Recipe>> missing;
+  for (const TwinDesign& design : designs) {
+    Recipe recipe = recipe_of(design, trace);
+    paths.push_back(recipe.cache_path("so"));
+    if (!is_file(paths.back())) missing.emplace_back(&design.unit, std::move(recipe));
+  }
+  if (missing.empty()) return paths;
+
+  Builder builder(trace);
+  fmt::print(stderr, "Building {} of the Verilated twins, which later runs find in {}\n", missing.size(),
+             toolchain::cache_folder("twins"));
+  const std::shared_future runtime =
+      std::async(std::launch::async, &Builder::build_runtime, &builder).share();
+  std::vector<std::future<void>> builds;
+  builds.reserve(missing.size());
+  for (const auto& [unit, recipe] : missing) {
+    builds.push_back(std::async(std::launch::async, &Builder::build_twin, &builder, *unit, recipe, runtime));
+  }
+  for (std::future<void>& build : builds) build.get();
+  return paths;
+}
+
+std::string with_users_path(const RtlUnit& unit, std::string message) {
+  if (!unit.replaced) return message;
+  const std::string copy = unit.top + ".sv";
+  const std::string& path = unit.sources.back();
+  for (auto at = message.find(copy); at != std::string::npos; at = message.find(copy, at + path.size())) {
+    message.replace(at, copy.size(), path);
+  }
+  return message;
+}
+
+}  // namespace fiber::cosim
