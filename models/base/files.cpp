@@ -56,6 +56,9 @@ std::string read_text_file(const std::string& path, std::uint64_t max_bytes) {
   if (text.find('\0') != std::string::npos) {
     throw InputError({path}, "it is not UTF-8 text: it has zero bytes, as binary and UTF-16 files do");
   }
+  if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
+    throw InputError({path}, "its lines end with CR alone, where LF or CRLF is needed");
+  }
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   return text;
 }

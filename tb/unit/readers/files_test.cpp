@@ -16,6 +16,7 @@ TEST_F(Files, ReadingNamesTheCause) {
   EXPECT_TRUE(refuses([&] { read_file(path(".")); }, "Is a directory"));
   EXPECT_TRUE(refuses([&] { read_file(put("a", "12345"), 4); }, "it has 5 bytes, and the limit is 4"));
   EXPECT_TRUE(refuses([&] { read_text_file(put("a", std::string("\xff\xfek\0", 4))); }, "UTF-16"));
+  EXPECT_TRUE(refuses([&] { read_text_file(put("a", "one\rtwo\r")); }, "CR alone"));
   EXPECT_EQ(read_text_file(put("a", "\xEF\xBB\xBFtext")), "text");
 }
 
