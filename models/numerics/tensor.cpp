@@ -58,21 +58,23 @@ HWY_INLINE Pairs exponents_of(Words words) {
                         finite);
 }
 
-/// Of f32 values that hold numbers of format `Element`.
+/// Of f32 values that hold numbers of format `Element`. Infinity and NaN give 128. A subnormal of f32 itself
+/// gives -127, which does no harm: if it is the largest term, the tile is a hard one.
 template <Format Element>
 HWY_INLINE Ints exponent_of(Floats x) {
   const Ints size = hn::BitCast(kInts, hn::Abs(x));
   const Ints exponent = hn::ShiftRight<kF32.fraction_bits>(size) - hn::Set(kInts, kF32.bias());
-  const Ints finite = hn::IfThenElse(size == hn::Zero(kInts), hn::Set(kInts, 2 * kZeroExponent),
-                                     hn::Max(exponent, hn::Set(kInts, Element.min_exponent())));
-  return hn::IfThenElse(size > hn::Set(kInts, kF32.max_finite()), hn::Set(kInts, kSpecialExponent), finite);
+  const Ints floored = Element == kF32 ? exponent : hn::Max(exponent, hn::Set(kInts, Element.min_exponent()));
+  return hn::IfThenElse(size == hn::Zero(kInts), hn::Set(kInts, 2 * kZeroExponent), floored);
 }
 
 template <Format Input, std::size_t Rows>
 HWY_INLINE void decode(Words words, Decoded<Rows>& out, std::size_t at) {
   if constexpr (Input == kTf32) {
     const Floats value = floats(words & splat(kTf32.sign() | kTf32.nan()));
-    const Words exponent = hn::BitCast(kWords, exponent_of<kTf32>(value));
+    const Words exponent =
+        hn::IfThenElse(hn::RebindMask(kWords, hn::IsFinite(value)),
+                       hn::BitCast(kWords, exponent_of<kTf32>(value)), splat(kSpecialExponent));
     hn::Store(value, kFloats, &out.high[at]);
     hn::Store(hn::ShiftLeft<16>(exponent) | (exponent & splat(0xffff)), kWords, &out.exponents[at]);
   } else {
@@ -92,11 +94,16 @@ HWY_INLINE void decode_chunk(const MmaOperands& operands, std::size_t chunk, Dec
     }
   }
   for (std::size_t column = 0; column < kColumns; column += kWidth) {
-    std::array<Words, kChunkWords> words;
-    hn::LoadInterleaved4(kWords, &(*operands.b[chunk])[column * kChunkWords], words[0], words[1], words[2],
-                         words[3]);
-    for (std::size_t w = 0; w < kChunkWords; ++w)
-      decode<Input>(words[w], b, chunk * kLanes + w * kColumns + column);
+    Words first;
+    Words second;
+    Words third;
+    Words fourth;
+    hn::LoadInterleaved4(kWords, &(*operands.b[chunk])[column * kChunkWords], first, second, third, fourth);
+    const std::size_t at = chunk * kLanes + column;
+    decode<Input>(first, b, at);
+    decode<Input>(second, b, at + kColumns);
+    decode<Input>(third, b, at + 2 * kColumns);
+    decode<Input>(fourth, b, at + 3 * kColumns);
   }
 }
 
@@ -204,10 +211,12 @@ HWY_INLINE bool step(int fraction_bits, std::size_t first, const Decoded<kRows>&
         products += truncated(hn::Set(kFloats, a.low[i]) * hn::Load(kFloats, &b.low[j]) * scale);
       }
     }
-    // Sixteen products fit in an int32; the accumulator may then overflow it, or make its lowest value.
     const Ints addend = truncated(hn::Load(kFloats, &accumulators[at]) * scale);
     const Ints total = products + addend;
-    hard = hard | ((products ^ total) & (addend ^ total)) | hn::Abs(total);
+    if constexpr (Chunks == 2) {
+      // Sixteen products fit in an int32; the accumulator may then overflow it, or make its lowest value.
+      hard = hard | ((products ^ total) & (addend ^ total)) | hn::Abs(total);
+    }
     hn::Store(rounded<Output>(total, power_of_two(hn::Neg(shift))), kFloats, &accumulators[at]);
   }
   return hn::AllFalse(kInts, hard < hn::Zero(kInts));
