@@ -10,6 +10,7 @@ target_link_libraries(fiber PRIVATE
   fiber_cosim
   fiber_hw
   fiber_import
+  fiber_ppa
   fiber_report
   fiber_toolchain
 )

@@ -11,6 +11,7 @@
 #include "tools/cli/cosim.hpp"
 #include "tools/cli/import.hpp"
 #include "tools/cli/list.hpp"
+#include "tools/cli/ppa.hpp"
 #include "tools/cli/run.hpp"
 
 namespace fiber::cli {
@@ -148,6 +149,17 @@ void add_cosim(CommandLine& line) {
   flags.add_option("--vcd", options.vcd_file, "Write the RTL's waveforms")->type_name("FILE");
 }
 
+void add_ppa(CommandLine& line) {
+  const auto [flags, options] =
+      line.add("ppa", "Synthesise FIBER's units, and report their area, clock and power", ppa_command);
+  add_machine(flags, options.machine, kDefaultPpaConfig);
+  add_rtl(flags, options.rtl);
+  flags.add_option("--liberty", options.liberty, "A .lib, a .lib.gz or a folder; by default OSU018, scaled")
+      ->type_name("PATH");
+  flags.add_option("--keep", options.keep_folder, "Run afresh, and save the scripts, netlists and logs")
+      ->type_name("DIR");
+}
+
 void add_import(CommandLine& line) {
   const auto [flags, options] =
       line.add("import", "Turn a cubin into a listing that runs without CUDA tools", import_command);
@@ -180,6 +192,7 @@ ExitStatus run_program(int argc, char** argv) {
   CommandLine line;
   add_run(line);
   add_cosim(line);
+  add_ppa(line);
   add_import(line);
   add_compile(line);
   add_config(line);

@@ -1,0 +1,1 @@
+fiber_tests(ppa_tests . LINK fiber_ppa)

@@ -1,0 +1,288 @@
+// The flow on small designs, with the real tools and the default cells.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/stat.h>
+
+#include <cstdlib>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "models/base/error.hpp"
+#include "models/base/files.hpp"
+#include "tools/ppa/cost_report.hpp"
+#include "tools/ppa/netlist.hpp"
+#include "tools/toolchain/folders.hpp"
+#include "tools/toolchain/process.hpp"
+
+namespace fiber::ppa {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kRegister = "always_ff @(posedge clk_i) y_o <= a_i;";
+/// DFFPOSX1 and BUFX4 in the default library.
+constexpr double kFlipFlopArea = 96;
+constexpr double kBufferArea = 32;
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  return text.replace(text.find(from), from.size(), to);
+}
+
+class Flow : public testing::Test {
+ protected:
+  void SetUp() override { setenv("FIBER_CACHE_DIR", folder_.path("cache").c_str(), 1); }
+  void TearDown() override { setenv("PATH", path_.c_str(), 1); }
+
+  std::string file(const std::string& name, const std::string& text) {
+    write_file(folder_.path(name), text);
+    return folder_.path(name);
+  }
+
+  /// `body` starts on line 3. The file's name would break any script that it got into.
+  cosim::RtlUnit design(const std::string& body, unsigned width = 8, const std::string& other_modules = "") {
+    const std::string text =
+        "\xef\xbb\xbfmodule toy #(parameter int W = 2) (input logic clk_i, rst_ni,\r\n"
+        "    input logic [W-1:0] a_i, b_i, output logic [W-1:0] y_o);\r\n" +
+        body + "\r\nendmodule\r\n";
+    return {"toy", "toy", {file("my [toy]; $x.sv", text + other_modules)}, 1, {{"W", width}}};
+  }
+
+  Measurement measured(const cosim::RtlUnit& unit) { return measure({unit}, options_).front(); }
+
+  bool runs_the_tools(const cosim::RtlUnit& unit) {
+    progress_.clear();
+    measured(unit);
+    return !progress_.empty();
+  }
+
+  std::string error_of(const cosim::RtlUnit& unit, ExitStatus status = ExitStatus::kBadInput) {
+    try {
+      measured(unit);
+    } catch (const Error& error) {
+      EXPECT_EQ(error.status(), status);
+      return error.what();
+    }
+    return "no error";
+  }
+
+  void put_on_path(const std::string& name, const std::string& script) {
+    chmod(file(name, "#!/bin/sh\n" + script).c_str(), S_IRWXU);
+    setenv("PATH", (folder_.path() + ":" + path_).c_str(), 1);
+  }
+
+  toolchain::TemporaryFolder folder_;
+  std::string path_ = std::getenv("PATH");
+  std::string cells_ = read_file(kDefaultLiberty);
+  std::string progress_;
+  MeasureOptions options_{.liberty = kDefaultLiberty,
+                          .progress = [this](const std::string& line) { progress_ += line; }};
+};
+
+TEST_F(Flow, ARegisterCostsItsFlipFlops) {
+  const Measurement narrow = measured(design(kRegister, 8));
+  const Measurement wide = measured(design(kRegister, 16));
+  EXPECT_EQ(narrow.library, "osu018_stdcells");
+  EXPECT_EQ(narrow.flip_flops, 8);
+  EXPECT_EQ(narrow.area_um2, 8 * kFlipFlopArea);
+  // The library's tables give a flip-flop a delay of 0.1 to 0.4 ns, and some tenths of a pJ a cycle.
+  EXPECT_NEAR(narrow.period_ps, 250, 150);
+  EXPECT_NEAR(narrow.energy_pj / 8, 0.3, 0.25);
+  EXPECT_NEAR(wide.energy_pj / narrow.energy_pj, 2, 0.01);
+  EXPECT_NEAR(wide.leakage_mw / narrow.leakage_mw, 2, 0.01);
+}
+
+TEST_F(Flow, AMultiplierIsLargerSlowerAndHungrierThanAnXor) {
+  const Measurement small = measured(design("assign y_o = a_i ^ b_i;"));
+  const Measurement large = measured(design("assign y_o = a_i * b_i;"));
+  EXPECT_GT(large.area_um2, 4 * small.area_um2);
+  EXPECT_GT(large.period_ps, 4 * small.period_ps);
+  EXPECT_GT(large.energy_pj, 2 * small.energy_pj);
+}
+
+TEST_F(Flow, SlicesCountEveryTimeAndTheirSharedNetsAreBuffered) {
+  const auto sliced = [&](unsigned width) {
+    return measured(design(
+        "for (genvar i = 0; i < W; i++) begin : g slice u (.clk_i, .d(a_i[0]), .q(y_o[i])); end", width,
+        "(* keep_hierarchy *) module slice (input logic clk_i, d, output logic q);"
+        "  always_ff @(posedge clk_i) q <= d; endmodule"));
+  };
+  const Measurement many = sliced(288);
+  EXPECT_EQ(many.area_um2, 288 * kFlipFlopArea + (24 + 2) * kBufferArea);
+  EXPECT_LT(many.period_ps, 3 * sliced(2).period_ps);
+}
+
+TEST_F(Flow, TheCacheAnswersUntilSomethingChanges) {
+  const Measurement first = measured(design(kRegister));
+  EXPECT_FALSE(runs_the_tools(design(kRegister)));
+  EXPECT_EQ(measured(design(kRegister)), first);
+
+  EXPECT_TRUE(runs_the_tools(design(kRegister, 9)));
+  EXPECT_TRUE(runs_the_tools(design(replaced(kRegister, "a_i", "b_i"))));
+  options_.liberty = file("the same.lib", cells_);
+  EXPECT_FALSE(runs_the_tools(design(kRegister)));
+  file("the same.lib", cells_ + "/* edited */");
+  EXPECT_TRUE(runs_the_tools(design(kRegister)));
+  put_on_path("sta",
+              "[ $1 = -version ] && echo 99 || exec " + toolchain::require_program("sta", "") + " \"$@\"");
+  EXPECT_TRUE(runs_the_tools(design(kRegister)));
+
+  const std::string cache = toolchain::cache_folder("ppa") + "/";
+  for (const std::string& name : names_in(cache))
+    write_file(cache + name, read_file(cache + name).substr(0, 30));
+  EXPECT_EQ(measured(design(kRegister)), first);
+}
+
+TEST_F(Flow, KeepsItsFilesEvenWhenCachedOrFailing) {
+  measured(design(kRegister));
+  options_.keep = folder_.path("kept files");
+  measured(design(kRegister));
+  EXPECT_THAT(read_file(options_.keep + "/toy/netlist.v"), HasSubstr("DFFPOSX1"));
+  EXPECT_THAT(read_file(options_.keep + "/toy/timing.log"), HasSubstr("slack"));
+  error_of(design("nonsense"));
+  EXPECT_THAT(read_file(options_.keep + "/toy/synthesis.log"), HasSubstr("ERROR"));
+}
+
+TEST_F(Flow, TheNetlistThatIsTimedComputesWhatTheRtlDoes) {
+  options_.keep = folder_.path();
+  const std::string slice =
+      "(* keep_hierarchy *) module slice (input logic s, a, b, output logic y);"
+      "  assign y = s ? a : b; endmodule";
+  measured(
+      design("assign y_o[1:0] = {1'b1, a_i[2]};"
+             "for (genvar i = 2; i < W; i++) begin : g slice u (^b_i[1:0], a_i[i], b_i[i], y_o[i]); end",
+             40, slice));
+  const auto is_equivalent = [&](const std::string& netlist) {
+    file("toy/checked.v", netlist);
+    const char* script =
+        "read_verilog -sv source0.sv; hierarchy -top toy -chparam W 40; rename -top gold; "
+        "setattr -mod -unset keep_hierarchy; read_liberty -ignore_miss_func ../cells.lib; read_verilog "
+        "checked.v; "
+        "miter -equiv -flatten -make_assert gold toy miter; sat -verify -prove-asserts miter";
+    return toolchain::run_process({"yosys", "-q", "-p", script}, folder_.path("toy")).status == 0;
+  };
+  const std::string netlist = read_file(folder_.path("toy/netlist.v"));
+  EXPECT_TRUE(is_equivalent(netlist));
+  EXPECT_FALSE(is_equivalent(replaced(netlist, "BUFX4", "INVX4")));
+}
+
+TEST_F(Flow, MergesAFolderOfPlainAndPackedFiles) {
+  const Measurement whole = measured(design("always_ff @(posedge clk_i) y_o <= a_i + b_i;"));
+  const std::size_t middle = cells_.find("cell (FAX1)");
+  options_.liberty = folder_.path("two files");
+  make_folder(options_.liberty);
+  file("two files/a.lib", cells_.substr(0, middle) + "}");
+  toolchain::run_process(
+      {"gzip", file("two files/b.lib", cells_.substr(0, cells_.find("cell (")) + cells_.substr(middle))});
+  EXPECT_EQ(measured(design("always_ff @(posedge clk_i) y_o <= a_i + b_i;")), whole);
+
+  file("two files/c.lib", cells_);
+  EXPECT_THAT(error_of(design(kRegister)), HasSubstr("is defined twice"));
+  file("two files/c.lib", replaced(cells_, "1ns", "1ps"));
+  EXPECT_THAT(error_of(design(kRegister)), HasSubstr("but the files before it use 1ns"));
+}
+
+TEST_F(Flow, NamesWhatIsWrongWithALibrary) {
+  const std::string header = "library (x) { capacitive_load_unit (1, pf);\n";
+  std::string nested = header;
+  for (int i = 0; i < 100; ++i) nested += "a () {";
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"", "bad.lib:1: error: this is not a Liberty file"},
+      {header + "cell (a) { area 3; } }", "bad.lib:2: error: expected `:` or `(`"},
+      {header + "cell (a) {", "the file ends inside the library"},
+      {header + "/* ", "the file ends before the closing */"},
+      {nested, "nested too deeply"},
+      {"library (x) {}", "no capacitive_load_unit"},
+      {header + "}", "no flip-flop"},
+      {header + "cell (a) { ff (p, q) {} } }", "no buffer"},
+      {replaced(cells_, "area : 96", "area : 0"), "gives no area"}};
+  for (const auto& [text, message] : cases) {
+    options_.liberty = file("bad.lib", text);
+    EXPECT_THAT(error_of(design("always_ff @(negedge clk_i) y_o <= a_i;")), HasSubstr(message));
+  }
+  options_.liberty = file("plain.lib.gz", cells_);
+  EXPECT_THAT(error_of(design(kRegister)), HasSubstr("plain.lib.gz: error: cannot unpack"));
+  options_.liberty = folder_.path("cache");
+  EXPECT_THAT(error_of(design(kRegister)), HasSubstr("holds no .lib"));
+  options_.liberty = folder_.path("absent.lib");
+  EXPECT_THAT(error_of(design(kRegister)), HasSubstr("absent.lib: error"));
+}
+
+TEST_F(Flow, NamesWhatIsWrongWithTheRtl) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"assign y_o = ;", "my [toy]; $x.sv:3: error: Yosys failed on the toy: syntax error"},
+      {"absent u (.a(a_i), .y(y_o));", "absent"},
+      {"assign y_o[0] = a_i[0];", "has no driver"},
+      {"assign y_o = a_i + y_o;", "logic loop"},
+      {"assign y_o = '0;", "no logic left"},
+      {"logic l; always_latch if (clk_i) l = a_i[0]; assign y_o = l ? a_i : b_i;", "maps to no cell"}};
+  for (const auto& [body, message] : cases) EXPECT_THAT(error_of(design(body)), HasSubstr(message));
+}
+
+TEST_F(Flow, AFailureOfOpenStaIsNeverAResult) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"echo 'Error: no such cell'; echo figures 5e-10 1e-3 1e-6", "no such cell"},
+      {"echo figures 5e-10 1e-3 1e-6; exit 3", "status 3"},
+      {"true", "no figures"},
+      {"echo figures 1e30 1e-3 1e-6", "no path"},
+      {"echo figures 5e-10 0 0", "no power"}};
+  for (const auto& [script, message] : cases) {
+    put_on_path("sta", script);
+    EXPECT_THAT(error_of(design(kRegister)), HasSubstr(message));
+  }
+  EXPECT_THAT(names_in(toolchain::cache_folder("ppa")), testing::IsEmpty());
+}
+
+TEST_F(Flow, AMissingToolNamesItsPackage) {
+  put_on_path("yosys", "true");
+  setenv("PATH", folder_.path().c_str(), 1);
+  EXPECT_THAT(error_of(design(kRegister), ExitStatus::kMissingProgram), HasSubstr("install opensta"));
+  setenv("PATH", folder_.path("empty").c_str(), 1);
+  EXPECT_THAT(error_of(design(kRegister), ExitStatus::kMissingProgram), HasSubstr("install yosys"));
+}
+
+TEST(Netlist, BuffersKeepEveryPinOnItsSignal) {
+  const Library library{.cells = {{"AND", {.outputs = {"Y"}}}}, .buffer = {"BUF", "A", "Y"}};
+  Netlist netlist = read_blif(
+      ".inputs clk_i a[0] a[1]\n.outputs y\n.conn p y\n"
+      ".gate AND A=a[0] B=clk_i Y=p\n.gate AND A=a[0] B=clk_i Y=q\n.gate AND A=a[0] B=clk_i Y=r\n.gate AND "
+      "A=p B=p Y=s\n");
+  limit_fanout(netlist, library, 2);
+  std::map<std::string, std::string> source_of;
+  for (const Gate& gate : netlist.gates) {
+    if (gate.cell == "BUF") source_of[gate.pins[1].net] = gate.pins[0].net;
+  }
+  EXPECT_EQ(source_of.size(), 2);
+  for (std::size_t i = 0; i < 3; ++i) {
+    EXPECT_EQ(source_of[netlist.gates[i].pins[0].net], "a[0]");
+    EXPECT_EQ(netlist.gates[i].pins[1].net, "clk_i");
+  }
+  EXPECT_THAT(to_verilog(netlist, "toy"), HasSubstr("input [1:0] a;"));
+}
+
+TEST(Cost, ScalesCountsInstancesAndKeepsTheScopesApart) {
+  config::Config config;
+  config.chip = {.sms = 100, .clock_mhz = 2000, .die_mm2 = 1, .power_w = 10};
+  config.scheduler.warps = 16;
+  config.fiber.wefts = 64;
+  const Cost cost =
+      add_up(config, {{.name = "selector", .instances = 4}, {.name = "staging", .instances = 4}},
+             {{.area_um2 = 1000, .period_ps = 800, .energy_pj = 30, .leakage_mw = 5},
+              {.area_um2 = 3000, .period_ps = 2000, .energy_pj = 60}},
+             {.flip_flops = 2, .area_um2 = 20, .energy_pj = 6},
+             Scaling{.area = 10, .delay = 2, .energy = 3, .leakage = 5});
+  EXPECT_DOUBLE_EQ(cost.paper_scope.area_um2, 400);
+  EXPECT_DOUBLE_EQ(cost.paper_scope.power_mw, 4 * (20 + 1));
+  EXPECT_EQ(cost.paper_scope.fmax_mhz, 2500);
+  EXPECT_EQ(cost.full_cost.fmax_mhz, 1000);
+  EXPECT_DOUBLE_EQ(cost.full_cost.area_um2, 400 + 1200 + 192 * (848 + 384) + 256 * 16);
+  EXPECT_DOUBLE_EQ(cost.full_cost.power_mw, 84 + 160 + 2 * 4 * (848 + 384 + 16));
+
+  const report::Report report = cost_report(cost, config, config.chip);
+  EXPECT_THAT(report.text, testing::ContainsRegex("paper's scope +400 +4.000% +2,500 +84.00 +84.00%"));
+  EXPECT_THAT(report.text, HasSubstr("scaled to 7 nm"));
+  EXPECT_THAT(report.json.text(), HasSubstr("\"scaled\": true"));
+}
+
+}  // namespace
+}  // namespace fiber::ppa

@@ -1,0 +1,24 @@
+// Many units through the flow: side by side, and only those that the cache does not hold.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tools/ppa/flow.hpp"
+
+namespace fiber::ppa {
+
+struct MeasureOptions {
+  std::string liberty;  ///< a .lib, a .lib.gz or a folder of them
+  /// If given, every unit is run afresh, and its scripts, netlists and logs are left here, after a failure
+  /// too.
+  std::string keep;
+  /// Told when a unit starts and ends, by one thread at a time. A unit from the cache does neither.
+  std::function<void(const std::string&)> progress = [](const std::string&) {};
+};
+
+/// In the order of `units`. Throws the first error, after caching what did finish.
+std::vector<Measurement> measure(const std::vector<cosim::RtlUnit>& units, const MeasureOptions& options);
+
+}  // namespace fiber::ppa
