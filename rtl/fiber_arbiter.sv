@@ -29,7 +29,7 @@ module fiber_arbiter #(
   input  logic [      Banks-1:0] bank_busy_i,
   output logic [      Banks-1:0] reserve_o
 );
-  localparam int LossW = $clog2(StarvationLimit + 1);
+  localparam int LossW = StarvationLimit > 1 ? $clog2(StarvationLimit) : 1;
 
   logic [Parts-1:0] eligible, starved, losing;
   logic [Parts*Banks-1:0] banks;  // by requester, one-hot
@@ -39,12 +39,13 @@ module fiber_arbiter #(
 
   for (genvar r = 0; r < Parts; r++) begin : gen_requester
     logic [AddrW-1:0] address;
-    logic [LossW-1:0] losses_q;
+    logic [LossW-1:0] losses_q;  // may wrap once the requester is starved
+    logic starved_q;
 
     assign address = request_address_i[AddrW*r+:AddrW];
     assign banks[Banks*r+:Banks] = Banks'(1) << {address[10:9], address[0]};
     assign eligible[r] = request_valid_i[r] && (banks[Banks*r+:Banks] & bank_busy_i) == '0;
-    assign starved[r] = losses_q == LossW'(StarvationLimit);
+    assign starved[r] = starved_q;
 
     // Compared beside the arbitration, so that merging adds one gate level to it and no comparator.
     for (genvar other = 0; other < Parts; other++) begin : gen_same
@@ -52,28 +53,34 @@ module fiber_arbiter #(
     end
 
     always_ff @(posedge clk_i or negedge rst_ni) begin
-      if (!rst_ni) losses_q <= '0;
-      else if (!losing[r]) losses_q <= '0;
-      else if (!starved[r]) losses_q <= losses_q + 1'b1;
+      if (!rst_ni) begin
+        losses_q  <= '0;
+        starved_q <= 1'b0;
+      end else begin
+        losses_q  <= losing[r] ? losses_q + 1'b1 : '0;
+        starved_q <= losing[r] && (starved_q || losses_q == LossW'(StarvationLimit - 1));
+      end
     end
   end
 
   for (genvar s = 0; s < Parts; s++) begin : gen_sender
-    logic [Parts-1:0] asking, urgent, winner, ahead_q;
+    logic [Parts-1:0] asking, winner;
+    logic [Parts-1:0] ahead_q;  // the requesters above the last winner
 
     for (genvar r = 0; r < Parts; r++) begin : gen_asker
+      // The order of the requesters depends on the state alone, and is ready before the requests are.
+      logic [Parts-1:0] before_it;
+
+      for (genvar other = 0; other < Parts; other++) begin : gen_order
+        assign before_it[other] = {starved[other], ahead_q[other], other < r} > {starved[r], ahead_q[r], 1'b0};
+      end
+
       assign asking[r] = r != s && eligible[r] && request_address_i[AddrW*r+9+:2] == 2'(s);
+      assign winner[r] = asking[r] && (asking & before_it) == '0;
       assign read_receivers_o[Parts*s+r] = asking[r] && |(winner & same[Parts*r+:Parts]);
     end
 
-    assign urgent = asking & starved;
     assign read_valid_o[s] = |asking;
-
-    fiber_round_robin #(.Width(Parts)) u_pick (
-      .request_i(|urgent ? urgent : asking),
-      .ahead_i  (ahead_q),
-      .pick_o   (winner)
-    );
 
     fiber_onehot_mux #(.Ways(Parts), .Width(AddrW)) u_address (
       .select_i(winner),

@@ -80,11 +80,12 @@ module fiber_bitmap #(
 
   // Checks, and the takes of the last cycle. A register that was taken has neither bit.
   logic cleared_q;
-  logic [1:0] first_q;
-  logic [Ports-1:0] found, taking, taken_q;
+  logic [1:0] first, first_q;
+  logic [Ports-1:0] found, taking, taken_q, lost_q;
   logic [Ports*BlockW-1:0] taken_block_q;
   logic [Ports*32-1:0] stored, taken_mask_d, taken_mask_q;
 
+  assign first = first_q + 2'(|lost_q);
   assign taking = check_valid_i & take_i;
   assign passed_o = found & ~lost_o;
 
@@ -100,7 +101,7 @@ module fiber_bitmap #(
     assign found[p] = check_valid_i[p] && (mask & ~bits) == '0;
 
     for (genvar other = 0; other < Ports; other++) begin : gen_rival
-      assign rivals_before[other] = taking[other] && 2'(2'(other) - first_q) < 2'(2'(p) - first_q) &&
+      assign rivals_before[other] = taking[other] && 2'(2'(other) - first) < 2'(2'(p) - first) &&
           check_full_i[other] == check_full_i[p] && check_block_i[BlockW*other+:BlockW] == block &&
           |(check_mask_i[32*other+:32] & mask);
     end
@@ -118,10 +119,12 @@ module fiber_bitmap #(
       cleared_q <= 1'b1;
       first_q   <= '0;
       taken_q   <= '0;
+      lost_q    <= '0;
     end else begin
       cleared_q <= clear_i;
+      first_q   <= first;
       taken_q   <= taking & passed_o;
-      if (|lost_o) first_q <= first_q + 1'b1;
+      lost_q    <= lost_o;
     end
   end
 

@@ -68,6 +68,7 @@ module fiber_staging #(
   end
 
   // The order of requests is a triangular age matrix: each entry knows which lower entries were booked after it.
+  // A free entry acts in every cycle as if it were being booked, which keeps the late `booked_o` out of here.
   logic [Entries*Entries-1:0] lower_and_younger;
   logic [Entries-1:0] behind_lower, behind_higher;
 
@@ -77,8 +78,8 @@ module fiber_staging #(
     logic [AddrW-1:0] address_q;
 
     always_ff @(posedge clk_i) begin
-      younger_q <= booked_o[e] ? '0 : younger_q | booked_o;
-      if (booked_o[e]) address_q <= new_addresses[AddrW*e+:AddrW];
+      younger_q <= used_q[e] ? younger_q | ~used_q : '0;
+      if (!used_q[e]) address_q <= new_addresses[AddrW*e+:AddrW];
     end
 
     assign addresses_q[AddrW*e+:AddrW] = address_q;

@@ -42,7 +42,7 @@ std::vector<RtlUnit> our_units(const config::Config& config) {
   const hw::WeftScheduler::Params scheduler = hw::scheduler_params(config);
   return {
       unit<hw::Selector>({"selector_lookup", "selector_lane"}, {}),
-      unit<hw::Arbiter>({"first_set", "round_robin", "onehot_mux"},
+      unit<hw::Arbiter>({"onehot_mux"},
                         {parameter("StarvationLimit", "fiber.arbiter.starvation_limit", limit, 1, 255)}),
       unit<hw::Crossbar>({"onehot_mux", "delay", "valid_delay", "crossbar_lane"},
                          {parameter("Latency", "fiber.crossbar.latency", latency, 1, 64)}),
