@@ -35,7 +35,7 @@ void CtaDispatcher::launch(unsigned place, Cycle now) {
     context.cta = &cta;
     if (!weft.live) continue;
     home.scheduler_in().launch |= bit(context.slot);
-    home.start(context, now + 1);
+    home.start(context, now + config_.launch.start_cycles);
   }
 }
 

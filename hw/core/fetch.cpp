@@ -7,18 +7,23 @@ namespace fiber::hw {
 Fetch::Fetch(const config::Config& config, std::size_t instructions)
     : params_(config.fetch),
       constant_miss_latency_(config.constants.miss_latency),
-      arrival_(instructions / kInstructionsPerLine + 1, kNever) {}
+      arrival_(instructions / kInstructionsPerLine + 1, kNever) {
+  for (unsigned line = 0; line < std::min<std::size_t>(arrival_.size(), params_.cache_lines); ++line) {
+    resident_.push_back(line);
+    arrival_[line] = 0;
+  }
+}
 
 void Fetch::request(unsigned line, Cycle now) {
   if (arrival_[line] != kNever) return;
-  if (resident_.size() == params_.l0_lines) {
-    arrival_[resident_.front()] = kNever;
-    resident_.pop();
-  }
-  resident_.push(line);
+  // A pseudo-random victim: a loop just too long for the cache loses a little, as on silicon, not everything.
+  victim_seed_ = victim_seed_ * 1664525U + 1013904223U;
+  unsigned& victim = resident_[(victim_seed_ >> 16U) % resident_.size()];
+  arrival_[victim] = kNever;
+  victim = line;
   const Cycle start = std::max(now, link_free_at_);
-  link_free_at_ = start + params_.l1_interval;
-  arrival_[line] = start + params_.l1_latency;
+  link_free_at_ = start + params_.miss_interval;
+  arrival_[line] = start + params_.miss_latency;
 }
 
 Cycle Fetch::instruction_ready(unsigned pc, Cycle now) {

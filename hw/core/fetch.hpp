@@ -2,14 +2,13 @@
 
 #include <vector>
 
-#include "hw/ring.hpp"
 #include "models/base/lanes.hpp"
 #include "models/config/config.hpp"
 
 namespace fiber::hw {
 
-/// A subpartition's L0 instruction cache, with its stream prefetcher, and its constant cache. The SM's L1
-/// instruction cache behind it always hits.
+/// A subpartition's instruction cache, with its stream prefetcher, and its constant cache. The kernel has run
+/// before, so its first lines start in the instruction cache, and the level behind always hits.
 class Fetch {
  public:
   static constexpr unsigned kInstructionsPerLine = 8;
@@ -28,7 +27,8 @@ class Fetch {
   config::InstructionFetch params_;
   unsigned constant_miss_latency_;
   std::vector<Cycle> arrival_;  ///< by line; kNever if it is not in the cache
-  Ring<unsigned> resident_;     ///< oldest first
+  std::vector<unsigned> resident_;
+  std::uint32_t victim_seed_ = 1;
   Cycle link_free_at_ = 0;
   std::vector<Cycle> constant_arrival_;
 };

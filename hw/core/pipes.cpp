@@ -14,6 +14,14 @@ bool has_wide_address(const isa::Instruction& instruction) {
   });
 }
 
+/// BSSY, the one branch-class instruction that names both a convergence barrier and a label.
+bool only_notes_a_target(const isa::Instruction& instruction) {
+  const auto has = [&](isa::OperandKind kind) {
+    return std::ranges::count(instruction.operands(), kind, &isa::Operand::kind) != 0;
+  };
+  return has(isa::OperandKind::kConvergenceBarrier) && has(isa::OperandKind::kLabel);
+}
+
 Route route_by_class(const config::Config& config, const isa::Instruction& instruction) {
   using enum isa::OpClass;
   const config::Pipes& pipes = config.pipes;
@@ -22,7 +30,7 @@ Route route_by_class(const config::Config& config, const isa::Instruction& instr
     case kIntegerMul: return {Resource::kFmaHeavy, pipes.imad};
     case kIntegerWide: return {Resource::kFmaHeavy, pipes.imad_wide};
     case kAlu: return {Resource::kAlu, pipes.alu};
-    case kFp16: return {pipes.fp16_on_fma ? Resource::kFmaHeavy : Resource::kFp16, pipes.fp16};
+    case kFp16: return {pipes.fp16_on_fma ? Resource::kFmaBoth : Resource::kFp16, pipes.fp16};
     case kFp64: return {Resource::kFp64, pipes.fp64};
     case kSpecial: return {Resource::kSpecial, pipes.special};
     case kFp16Tensor:
@@ -39,6 +47,7 @@ Route route_by_class(const config::Config& config, const isa::Instruction& instr
     case kAsyncCommit:
     case kFence: return {Resource::kGlobalQueue};
     case kBranch:
+      return {Resource::kNone, {.latency = 1}, Route::kNoConstant, !only_notes_a_target(instruction)};
     case kDependence:
     case kBitWait:
     case kBitSet:
@@ -66,13 +75,10 @@ std::vector<Route> route_program(const config::Config& config, const exec::Progr
 
 Cycle Pipes::occupy(Resource resource, Cycle arrival, unsigned interval) {
   if (resource == Resource::kNone) return arrival;
-  if (resource == Resource::kFp32) {
-    if (lite_free_at_ <= arrival) {
-      lite_free_at_ = arrival + interval;
-      return arrival;
-    }
-    resource = Resource::kFmaHeavy;
-  }
+  const bool lite_alone = resource == Resource::kFp32 && has_lite_ && lite_free_at_ <= arrival;
+  if (lite_alone || resource == Resource::kFmaBoth) lite_free_at_ = arrival + interval;
+  if (lite_alone) return arrival;
+  if (resource == Resource::kFp32 || resource == Resource::kFmaBoth) resource = Resource::kFmaHeavy;
   const Cycle start = std::max(arrival, free_at(resource));
   free_at_[static_cast<unsigned>(resource)] = start + interval;
   return start;

@@ -17,6 +17,7 @@ enum class Resource : std::uint8_t {
   kNone,
   kFp32,  ///< either half of the FMA pipe
   kFmaHeavy,
+  kFmaBoth,
   kAlu,
   kFp16,
   kFp64,
@@ -41,6 +42,8 @@ struct Route {
   config::Pipe pipe;
   unsigned constant_line = kNoConstant;  ///< of an operand in a constant bank
 
+  bool steers = false;  ///< the weft must wait to learn where it goes on
+
   [[nodiscard]] bool queued() const { return resource >= Resource::kSharedQueue; }
 };
 
@@ -50,12 +53,13 @@ std::vector<Route> route_program(const config::Config& config, const exec::Progr
 class Pipes {
  public:
   explicit Pipes(const config::Pipes& params)
-      : lite_free_at_(params.fma_lite ? 0 : kNever),
-        special_backlog_(params.special_queue * params.special.interval) {}
+      : has_lite_(params.fma_lite), special_backlog_(params.special_queue * params.special.interval) {}
 
   /// Not for the memory queues, which know their own room.
   [[nodiscard]] bool accepts(Resource resource, Cycle now) const {
-    if (resource == Resource::kFp32) return lite_free_at_ <= now || free_at(Resource::kFmaHeavy) <= now;
+    if (resource == Resource::kFp32)
+      return (has_lite_ && lite_free_at_ <= now) || free_at(Resource::kFmaHeavy) <= now;
+    if (resource == Resource::kFmaBoth) return lite_free_at_ <= now && free_at(Resource::kFmaHeavy) <= now;
     return free_at(resource) <= (resource == Resource::kSpecial ? now + special_backlog_ : now);
   }
 
@@ -66,7 +70,8 @@ class Pipes {
   [[nodiscard]] Cycle free_at(Resource resource) const { return free_at_[static_cast<unsigned>(resource)]; }
 
   std::array<Cycle, kResources> free_at_{};
-  Cycle lite_free_at_;
+  bool has_lite_;
+  Cycle lite_free_at_ = 0;
   unsigned special_backlog_;
 };
 

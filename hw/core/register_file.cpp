@@ -6,6 +6,8 @@ namespace fiber::hw {
 namespace {
 
 constexpr unsigned kHorizon = 64;
+/// From its first read slot to a vector instruction's write.
+constexpr unsigned kWriteStage = 4;
 
 unsigned registers_in_bank(const RegisterFile::Run& run, unsigned bank) {
   return (run.width + (run.address % kBanksPerSubpartition == bank ? 1 : 0)) / kBanksPerSubpartition;
@@ -25,15 +27,17 @@ void RegisterFile::advance_to(Cycle now) {
   const Cycle elapsed = now - now_;
   if (elapsed == 0) return;
   now_ = now;
+  const auto advance = [elapsed](std::uint64_t& slots) { slots = elapsed < kHorizon ? slots >> elapsed : 0; };
   for (Bank& bank : banks_) {
-    bank = elapsed >= kHorizon
-               ? Bank{}
-               : Bank{bank.reads >> elapsed, bank.kept_for_remote >> elapsed, bank.writes >> elapsed};
+    advance(bank.reads);
+    advance(bank.kept_for_remote);
+    advance(bank.writes);
   }
+  advance(matrix_writes_);
 }
 
-RegisterFile::BankCounts RegisterFile::reads_needed(const Issue::In& in) {
-  BankCounts needed{};
+RegisterFile::Reads RegisterFile::reads_needed(const Issue::In& in) {
+  Reads reads{};
   for (unsigned position = 0; position < isa::kSourcePositions; ++position) {
     const Run& run = in.sources[position];
     if (run.width == 0) continue;
@@ -43,36 +47,68 @@ RegisterFile::BankCounts RegisterFile::reads_needed(const Issue::In& in) {
       const unsigned count = registers_in_bank(run, bank);
       if (count == 0) continue;
       std::uint32_t& held = reuse_tags_[position][bank];
-      if (cacheable && held == tag) {
-        stats_.reuse_hits += count;
-      } else {
-        needed[bank] += count;
-      }
+      const bool hit = cacheable && held == tag;
+      (hit ? stats_.reuse_hits : stats_.register_reads) += count;
+      if (!hit) reads[position][bank] = count;
       held = cacheable && run.reuse ? tag : 0;
     }
   }
-  stats_.register_reads += needed[0] + needed[1];
-  return needed;
+  return reads;
+}
+
+unsigned RegisterFile::book_vector(const Issue::In& in, const Reads& reads) {
+  const bool avoids_matrix = in.schedule == Schedule::kVector && in.destination.width != 0;
+  for (unsigned delay = 0;; ++delay) {
+    if (avoids_matrix &&
+        (matrix_writes_ & ~low_bits(delay + kWriteStage) & low_bits(delay + kWriteStage + 1)) != 0)
+      continue;
+    PerBank<std::uint64_t> slots{};
+    bool fits = true;
+    for (unsigned bank = 0; bank < kBanksPerSubpartition; ++bank) {
+      const unsigned count = reads[0][bank] + reads[1][bank] + reads[2][bank];
+      slots[bank] = first_free(banks_[bank].reads, delay, count);
+      const unsigned window = std::max(count, count == 2 ? params_.pair_window : in.window);
+      fits &= (slots[bank] & ~low_bits(delay + window)) == 0;
+    }
+    if (!fits) continue;
+    for (unsigned bank = 0; bank < kBanksPerSubpartition; ++bank) {
+      banks_[bank].reads |= slots[bank];
+      // Vector results that clash with one another queue and are bypassed meanwhile, which delays only loads.
+      banks_[bank].writes |=
+          first_free(banks_[bank].writes, delay + kWriteStage, registers_in_bank(in.destination, bank));
+    }
+    return delay;
+  }
+}
+
+// The order is half of C, then A; and at the end of the window B, then the rest of C. An operand that needs
+// no read leaves its slots free.
+unsigned RegisterFile::book_matrix(const Issue::In& in, const Reads& reads) {
+  const auto& [a, b, c] = reads;
+  PerBank<std::uint64_t> slots{};
+  for (unsigned bank = 0; bank < kBanksPerSubpartition; ++bank) {
+    const unsigned window = std::max(in.window, a[bank] + b[bank] + 2);
+    slots[bank] = (low_bits(a[bank]) << 1U) | (low_bits(b[bank]) << (window - 1 - b[bank]));
+    if (c[bank] > 0) slots[bank] |= bit(0);
+    if (c[bank] > 1) slots[bank] |= bit(window - 1);
+  }
+  unsigned delay = 0;
+  while (((banks_[0].reads >> delay & slots[0]) | (banks_[1].reads >> delay & slots[1])) != 0) ++delay;
+
+  const unsigned write_cycles = divide_rounding_up(in.destination.width, kBanksPerSubpartition);
+  const std::uint64_t writes = first_free(0, delay + kWriteStage + params_.matrix_write_lag, write_cycles);
+  matrix_writes_ |= writes;
+  for (unsigned bank = 0; bank < kBanksPerSubpartition; ++bank) {
+    banks_[bank].reads |= slots[bank] << delay;
+    banks_[bank].writes |= writes;
+  }
+  return delay;
 }
 
 void RegisterFile::issue(const Issue::In& in, Issue::Out& out) {
   advance_to(in.now);
-  const BankCounts needed = reads_needed(in);
-  const unsigned window = std::max({in.window, needed[0], needed[1]});
-  for (out.delay = 0;; ++out.delay) {
-    const std::uint64_t even = first_free(banks_[0].reads, out.delay, needed[0]);
-    const std::uint64_t odd = first_free(banks_[1].reads, out.delay, needed[1]);
-    if (((even | odd) & ~low_bits(out.delay + window)) != 0) continue;
-    banks_[0].reads |= even;
-    banks_[1].reads |= odd;
-    break;
-  }
-  if (in.destination.width == 0) return;
-  // Results queue for the write port and are bypassed meanwhile, so a clash delays only loads.
-  for (unsigned bank = 0; bank < kBanksPerSubpartition; ++bank) {
-    std::uint64_t& writes = banks_[bank].writes;
-    writes |= first_free(writes, out.delay + in.latency, registers_in_bank(in.destination, bank));
-  }
+  const Reads reads = reads_needed(in);
+  out.delay = in.schedule == Schedule::kMatrix ? book_matrix(in, reads) : book_vector(in, reads);
 }
 
 void RegisterFile::spare(const Spare::In& in, Spare::Out& out) {

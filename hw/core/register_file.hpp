@@ -22,6 +22,12 @@ class RegisterFile {
     bool reuse = false;
   };
 
+  enum class Schedule : std::uint8_t {
+    kVector,    ///< reads anywhere in its window, and may not write while a matrix result does
+    kMatrix,    ///< reads in a fixed order spread over its window, and writes through both ports at once
+    kUnordered  ///< has a scoreboard, so its write can wait
+  };
+
   /// An instruction that leaves the scheduler.
   struct Issue {
     struct In {
@@ -29,8 +35,8 @@ class RegisterFile {
       unsigned slot = 0;
       std::array<Run, isa::kSourcePositions> sources{};
       Run destination;
-      unsigned window = 0;   ///< cycles over which it reads
-      unsigned latency = 0;  ///< from its first read to its write
+      Schedule schedule = Schedule::kVector;
+      unsigned window = 0;  ///< cycles over which it reads
     };
     struct Out {
       unsigned delay = 0;  ///< cycles until its window opens
@@ -73,15 +79,21 @@ class RegisterFile {
     std::uint64_t kept_for_remote = 0;  ///< a subset of `reads`
     std::uint64_t writes = 0;
   };
-  using BankCounts = std::array<unsigned, kBanksPerSubpartition>;
+  template <class T>
+  using PerBank = std::array<T, kBanksPerSubpartition>;
+  /// By operand position.
+  using Reads = std::array<PerBank<unsigned>, isa::kSourcePositions>;
 
   void advance_to(Cycle now);
-  BankCounts reads_needed(const Issue::In& in);
+  Reads reads_needed(const Issue::In& in);
+  unsigned book_vector(const Issue::In& in, const Reads& reads);
+  unsigned book_matrix(const Issue::In& in, const Reads& reads);
 
   config::Registers params_;
   Stats& stats_;
   Cycle now_ = 0;
   std::array<Bank, kBanksPerSubpartition> banks_{};
+  std::uint64_t matrix_writes_ = 0;
   /// The weft and operand that each position and bank holds; 0 is empty.
   std::array<std::array<std::uint32_t, kBanksPerSubpartition>, isa::kSourcePositions> reuse_tags_{};
 };

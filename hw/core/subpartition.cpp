@@ -12,6 +12,12 @@ unsigned issue_distance(const isa::Control& control) {
   return control.stall == 0 ? kYieldWithoutStall : std::max<unsigned>(control.stall, 2);
 }
 
+RegisterFile::Schedule port_schedule(const isa::Instruction& instruction) {
+  if (instruction.op_class == isa::OpClass::kMatrix) return RegisterFile::Schedule::kMatrix;
+  const bool fixed_latency = instruction.control.write_scoreboard == isa::kNoScoreboard;
+  return fixed_latency ? RegisterFile::Schedule::kVector : RegisterFile::Schedule::kUnordered;
+}
+
 bool guard_is_false(const exec::Weft& weft, const isa::Operand& guard) {
   if (guard.kind != isa::OperandKind::kPredicate) return false;
   const LaneMask set = guard.index == isa::kPT ? kAllLanes : weft.predicates[guard.index];
@@ -95,6 +101,7 @@ void Subpartition::issue(WeftContext& context, Cycle now) {
 
   IssueOperands operands;
   shared_.extension.gather(context, instruction, operands);
+  const LaneMask active = weft.active;
   const bool guarded_off = guard_is_false(weft, instruction.guard);
   shared_.machine.execute(*context.cta->state, weft, effects_, now, operands.staged);
   ++shared_.stats.warp_instructions;
@@ -104,7 +111,7 @@ void Subpartition::issue(WeftContext& context, Cycle now) {
   dispatch_free_at_ = now + delay + 1;
   context.dispatched = dispatch_free_at_;
   context.stall_ends = now + delay + issue_distance(instruction.control);
-  follow_effects(context, pc, now + delay);
+  follow_effects(context, pc, weft.active != active, now + delay);
   shared_.extension.issued(context, pc, effects_, now);
 }
 
@@ -117,8 +124,12 @@ unsigned Subpartition::dispatch(WeftContext& context, unsigned pc, const IssueOp
 
   const unsigned staged_delay =
       operands.staged_backlog - std::min(operands.staged_backlog, timing.read_window);
-  const RegisterFile::Issue::In reads{
-      now, context.slot, operands.sources, operands.destination, timing.read_window, timing.latency};
+  const RegisterFile::Issue::In reads{now,
+                                      context.slot,
+                                      operands.sources,
+                                      operands.destination,
+                                      port_schedule(instruction),
+                                      timing.read_window};
   const unsigned delay = std::max((*ports_.register_issue)(reads).delay, staged_delay);
 
   Cycle start = pipes_.occupy(route.resource, now + delay, timing.interval);
@@ -168,7 +179,7 @@ unsigned Subpartition::enqueue(WeftContext& context, unsigned pc, const IssueOpe
   return 0;
 }
 
-void Subpartition::follow_effects(WeftContext& context, unsigned pc, Cycle issued_at) {
+void Subpartition::follow_effects(WeftContext& context, unsigned pc, bool changed_lanes, Cycle issued_at) {
   if (effects_.event == exec::Event::kExit) {
     scheduler_in().report = {WeftScheduler::Change::kExit, static_cast<std::uint8_t>(context.slot)};
     shared_.barriers.weft_exited(*context.cta, issued_at);
@@ -182,8 +193,13 @@ void Subpartition::follow_effects(WeftContext& context, unsigned pc, Cycle issue
   if (context.weft->pc >= program_.instructions.size()) {
     throw KernelFault(program_.place_of(pc), "the weft runs past the kernel's last instruction");
   }
-  if (effects_.event == exec::Event::kRedirect) {
-    context.branch_resolves = context.stall_ends + shared_.config.fetch.redirect_cycles;
+  const config::InstructionFetch& fetch = shared_.config.fetch;
+  const bool redirected = effects_.event == exec::Event::kRedirect;
+  if (shared_.routes[pc].steers || redirected) {
+    context.branch_resolves = issued_at + fetch.branch_cycles + (redirected ? fetch.redirect_cycles : 0) +
+                              (changed_lanes ? fetch.divergence_cycles : 0);
+  }
+  if (redirected) {
     fetch_next(context, context.branch_resolves);
   } else if (context.weft->pc % Fetch::kInstructionsPerLine == 0) {
     fetch_next(context, issued_at);

@@ -67,7 +67,7 @@ class Subpartition {
   unsigned dispatch(WeftContext& context, unsigned pc, const IssueOperands& operands, bool guarded_off,
                     Cycle now);
   unsigned enqueue(WeftContext& context, unsigned pc, const IssueOperands& operands, Cycle now);
-  void follow_effects(WeftContext& context, unsigned pc, Cycle issued_at);
+  void follow_effects(WeftContext& context, unsigned pc, bool changed_lanes, Cycle issued_at);
   void fetch_next(WeftContext& context, Cycle at);
   void close_at(Cycle due, const Ticket& ticket);
 

@@ -9,6 +9,10 @@ namespace {
 constexpr std::uint64_t kLocalBase = std::uint64_t{1} << 56U;
 constexpr unsigned kWordBytes = 4;
 
+bool writes(const MemoryOperation& operation) {
+  return operation.op_class == isa::OpClass::kStore || operation.op_class == isa::OpClass::kAtomic;
+}
+
 }  // namespace
 
 GlobalPath::GlobalPath(const config::Config& config, unsigned local_bytes, PortOf<L1Cache>& l1,
@@ -21,19 +25,24 @@ GlobalPath::GlobalPath(const config::Config& config, unsigned local_bytes, PortO
       link_(link),
       stats_(stats) {}
 
-void GlobalPath::touch(std::uint64_t address) {
+GlobalPath::Line& GlobalPath::touch(std::uint64_t address) {
   const std::uint64_t line = address / kLineBytes;
   auto found = std::find_if(lines_.rbegin(), lines_.rend(),
                             [line](const LineSectors& seen) { return seen.line == line; });
-  LineSectors& entry = found != lines_.rend() ? *found : lines_.emplace_back(LineSectors{line, 0});
+  Line& entry = found != lines_.rend() ? *found : lines_.emplace_back(Line{{line, 0}});
   entry.sectors |= 1U << (address % kLineBytes / kSectorBytes);
+  return entry;
 }
 
 void GlobalPath::coalesce(const MemoryOperation& operation) {
   const exec::MemoryAccess& access = operation.access;
   lines_.clear();
   if (access.space != exec::Space::kLocal) {
-    for_each_bit(access.lanes, [&](unsigned lane) { touch(access.address[lane]); });
+    for_each_bit(access.lanes, [&](unsigned lane) {
+      Line& line = touch(access.address[lane]);
+      if (writes(operation))
+        line.written |= LineBytes(low_bits(access.bytes)) << access.address[lane] % kLineBytes;
+    });
     return;
   }
   // A weft's stacks are interleaved word by word, so that the same variable of all lanes is one line.
@@ -49,15 +58,22 @@ void GlobalPath::coalesce(const MemoryOperation& operation) {
   });
 }
 
-unsigned GlobalPath::request(LineSectors wanted, bool write, std::optional<std::uint64_t> tag) {
+unsigned GlobalPath::request(LineSectors wanted, const LineBytes* written, std::optional<std::uint64_t> tag) {
   unsigned requests = 0;
   for (; wanted.sectors != 0; ++requests) {
     const unsigned first = std::countr_zero(wanted.sectors);
     const unsigned count = std::countr_one(wanted.sectors >> first);
     wanted.sectors &= ~low_bits(first + count);
     const unsigned bytes = count * kSectorBytes;
-    unsent_.push({wanted.line * kLineBytes + std::uint64_t{first} * kSectorBytes, bytes, write, tag});
-    (write ? stats_.sm_to_l2_bytes : stats_.l2_to_sm_bytes) += bytes;
+    const unsigned offset = first * kSectorBytes;
+    MemoryRequest& sent = unsent_.extend();
+    sent = {.address = wanted.line * kLineBytes + offset,
+            .bytes = bytes,
+            .write = written != nullptr,
+            .tag = tag};
+    if (sent.write && (*written >> offset << (kLineBytes - bytes)).count() != bytes)
+      sent.byte_mask = *written;
+    (sent.write ? stats_.sm_to_l2_bytes : stats_.l2_to_sm_bytes) += bytes;
   }
   return requests;
 }
@@ -68,26 +84,29 @@ void GlobalPath::accept(const MemoryOperation& operation, Cycle now) {
   const std::uint64_t tag = oldest_tag_ + accesses_.size();
   const bool returns_data = operation.destination.width != 0;
   unsigned responses = 0;
-  for (const LineSectors& line : lines_) {
+  for (const Line& line : lines_) {
     if (operation.op_class == isa::OpClass::kStore && access.space == exec::Space::kLocal) {
       l1_(line);  // stacks stay in L1
-    } else if (operation.op_class == isa::OpClass::kStore || operation.op_class == isa::OpClass::kAtomic) {
-      const unsigned sent = request(line, /*write=*/true, returns_data ? std::optional(tag) : std::nullopt);
+    } else if (writes(operation)) {
+      const unsigned sent = request(line, &line.written, returns_data ? std::optional(tag) : std::nullopt);
       if (returns_data) responses += sent;
     } else {
       const unsigned missing = access.bypass_l1 ? line.sectors : l1_(line).missing;
       stats_.l1_sector_hits += std::popcount(line.sectors & ~missing);
-      responses += request({line.line, missing}, /*write=*/false, tag);
+      responses += request({line.line, missing}, nullptr, tag);
     }
   }
   const bool fence = operation.op_class == isa::OpClass::kFence;
   // A fence is a round trip behind the earlier writes.
-  if (fence) responses += request({kLocalBase / kLineBytes, 1}, /*write=*/false, tag);
+  if (fence) responses += request({kLocalBase / kLineBytes, 1}, nullptr, tag);
 
   const auto lines = static_cast<unsigned>(lines_.size());
   tags_free_at_ = now + std::max(1U, divide_rounding_up(lines, params_.tags_per_cycle));
   // Data that bypasses L1 on its way to shared memory is written as it arrives.
-  const unsigned passes = operation.copies && access.bypass_l1 ? 0 : lines;
+  Wavefronts passes;
+  if (access.lanes != 0 && !(operation.copies && access.bypass_l1)) {
+    passes = access.space == exec::Space::kLocal ? Wavefronts{lines, lines} : count_wavefronts(access);
+  }
   accesses_.push({operation.result, operation.destination, operation.copies, fence, passes,
                   tags_free_at_ - 1 + hit_cycles_, responses});
 }

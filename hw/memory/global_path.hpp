@@ -5,6 +5,7 @@
 #include "hw/memory/l1_cache.hpp"
 #include "hw/memory/memory_link.hpp"
 #include "hw/memory/memory_queue.hpp"
+#include "hw/memory/shared_memory.hpp"
 
 namespace fiber::hw {
 
@@ -17,7 +18,7 @@ class GlobalPath {
     RegisterFile::Run destination;
     bool copies = false;
     bool fence = false;
-    unsigned passes = 0;  ///< over L1's data banks
+    Wavefronts passes;  ///< over L1's data banks
     Cycle looked_up = 0;
     unsigned responses_due = 0;
   };
@@ -42,10 +43,14 @@ class GlobalPath {
   [[nodiscard]] bool idle() const { return accesses_.empty() && unsent_.empty(); }
 
  private:
+  struct Line : LineSectors {
+    LineBytes written;
+  };
+
   void coalesce(const MemoryOperation& operation);
-  void touch(std::uint64_t address);
-  /// Returns how many requests the sectors took.
-  unsigned request(LineSectors wanted, bool write, std::optional<std::uint64_t> tag);
+  Line& touch(std::uint64_t address);
+  /// Returns how many requests the sectors took. They are writes if `written` is given.
+  unsigned request(LineSectors wanted, const LineBytes* written, std::optional<std::uint64_t> tag);
 
   config::L1 params_;
   unsigned hit_cycles_;
@@ -54,7 +59,7 @@ class GlobalPath {
   MemoryLink& link_;
   Stats& stats_;
 
-  std::vector<LineSectors> lines_;  ///< of the access in hand
+  std::vector<Line> lines_;  ///< of the access in hand
   Ring<Access> accesses_;
   std::uint64_t oldest_tag_ = 0;
   Ring<MemoryRequest> unsent_;

@@ -20,6 +20,7 @@ L2::Timing L2::time(tlm::tlm_generic_payload& payload, const sc_time& arrival) {
   payload.set_response_status(tlm::TLM_OK_RESPONSE);
   request_link_free_ = std::max(arrival, request_link_free_);
   if (payload.is_write()) request_link_free_ += period_ * (bytes / params_.write_bytes_per_cycle);
+  if (payload.get_byte_enable_ptr() != nullptr) request_link_free_ += period_ * params_.byte_mask_cycles;
 
   const sc_time answered = std::max(request_link_free_ + period_ * params_.latency, response_link_free_);
   response_link_free_ = answered;

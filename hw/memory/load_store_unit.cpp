@@ -17,8 +17,8 @@ void LoadStoreUnit::use_banks(const SharedMemory::In& request, const Ticket& res
                               const RegisterFile::Run& destination) {
   const SharedMemory::Out passes = banks_(request);
   banks_free_at_ = passes.last_pass + 1;
-  clients_[result.weft->subpartition].results->push(
-      {result, destination, passes.first_pass + return_cycles_, passes.last_pass + return_cycles_});
+  clients_[result.weft->subpartition].results->push({result, destination, passes.first_pass + return_cycles_,
+                                                     passes.last_pass + return_cycles_, passes.beats});
 }
 
 void LoadStoreUnit::finish_global(const GlobalPath::Access& access, Cycle now) {

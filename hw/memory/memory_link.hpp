@@ -1,17 +1,23 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <optional>
 
+#include "hw/memory/l1_cache.hpp"
 #include "models/base/lanes.hpp"
 
 namespace fiber::hw {
+
+using LineBytes = std::bitset<kLineBytes>;
 
 /// Consecutive sectors of one line, to or from L2.
 struct MemoryRequest {
   std::uint64_t address = 0;
   unsigned bytes = 0;
   bool write = false;
+  std::optional<LineBytes>
+      byte_mask;  ///< of a write that does not fill its sectors; bit 0 is the line's first byte
   std::optional<std::uint64_t> tag;  ///< given back with the response, if anything waits for it
 };
 

@@ -33,6 +33,12 @@ MemoryPort::Transaction& MemoryPort::prepare(const MemoryRequest& request) {
   transaction.set_data_ptr(transaction.data.data());
   transaction.set_data_length(request.bytes);
   transaction.set_streaming_width(request.bytes);
+  transaction.set_byte_enable_ptr(request.byte_mask ? transaction.byte_enables.data() : nullptr);
+  transaction.set_byte_enable_length(request.byte_mask ? request.bytes : 0);
+  for (unsigned i = 0; request.byte_mask && i < request.bytes; ++i) {
+    const bool written = (*request.byte_mask)[request.address % kLineBytes + i];
+    transaction.byte_enables[i] = written ? TLM_BYTE_ENABLED : TLM_BYTE_DISABLED;
+  }
   transaction.set_dmi_allowed(false);
   transaction.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
   if (request.write) {

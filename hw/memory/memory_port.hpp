@@ -39,6 +39,7 @@ class MemoryPort final : public MemoryLink, public tlm::tlm_bw_transport_if<>, p
     using tlm_generic_payload::tlm_generic_payload;
     std::optional<std::uint64_t> tag;
     std::array<unsigned char, kLineBytes> data{};
+    std::array<unsigned char, kLineBytes> byte_enables{};
   };
   using Response = std::pair<Cycle, std::uint64_t>;  ///< when, and its tag
 

@@ -38,19 +38,25 @@ void MemoryQueue::pop() {
   --complete_;
 }
 
+bool WriteBackQueue::write(Entry& entry, Cycle now) {
+  RegisterFile::Run& rest = entry.destination;
+  if (rest_of_beat_ == 0) {
+    if (now < bus_free_at_ || now < (entry.beats > 1 ? entry.first_data : entry.last_data)) return false;
+    bus_free_at_ = now + params_.return_interval;
+    // When lanes share their data, one beat fills several registers.
+    rest_of_beat_ = divide_rounding_up(rest.width, std::max(entry.beats--, 1U));
+  }
+  for (; rest_of_beat_ != 0; --rest_of_beat_, --rest.width, ++rest.address) {
+    if (!registers_({now, rest.address, /*write=*/true}).granted) return false;
+  }
+  return rest.width == 0;
+}
+
 void WriteBackQueue::step(Cycle now) {
-  while (!entries_.empty()) {
+  for (; !entries_.empty(); entries_.pop()) {
     Entry& entry = entries_.front();
-    RegisterFile::Run& rest = entry.destination;
-    if (now < (rest.width > 1 ? entry.first_data : entry.last_data)) return;
-    if (rest.width != 0) {
-      if (now < bus_free_at_ || !registers_({now, rest.address, /*write=*/true}).granted) return;
-      bus_free_at_ = now + params_.return_interval;
-      ++rest.address;
-      if (--rest.width != 0) return;
-    }
+    if (entry.destination.width == 0 ? now < entry.last_data : !write(entry, now)) return;
     entry.result.close();
-    entries_.pop();
   }
 }
 

@@ -63,7 +63,7 @@ class MemoryQueue {
   Cycle bus_free_at_ = 0;
 };
 
-/// Loaded data returns in order, one register at a time, and yields the write port to arithmetic results.
+/// Loaded data returns in order, 128 bytes a beat, and yields the write port to arithmetic results.
 class WriteBackQueue {
  public:
   struct Entry {
@@ -71,6 +71,7 @@ class WriteBackQueue {
     RegisterFile::Run destination;
     Cycle first_data = 0;
     Cycle last_data = 0;
+    unsigned beats = 0;
   };
 
   WriteBackQueue(const config::LoadStore& params, PortOf<RegisterFile::Spare>& registers)
@@ -86,10 +87,14 @@ class WriteBackQueue {
   [[nodiscard]] Cycle next_event(Cycle now) const;
 
  private:
+  /// Returns whether the whole result is written.
+  bool write(Entry& entry, Cycle now);
+
   config::LoadStore params_;
   PortOf<RegisterFile::Spare>& registers_;
   Ring<Entry> entries_;
   Cycle bus_free_at_ = 0;
+  unsigned rest_of_beat_ = 0;  ///< registers that have crossed the bus and are yet to be written
 };
 
 }  // namespace fiber::hw

@@ -26,15 +26,18 @@ struct Scheduler {
 };
 
 struct Launch {
+  unsigned start_cycles = 0;
   unsigned end_cycles = 0;
 };
 
 struct InstructionFetch {
-  unsigned l0_lines = 0;
+  unsigned cache_lines = 0;
   unsigned prefetch_lines = 0;
-  unsigned l1_latency = 0;
-  unsigned l1_interval = 0;
+  unsigned miss_latency = 0;
+  unsigned miss_interval = 0;
+  unsigned branch_cycles = 0;
   unsigned redirect_cycles = 0;
+  unsigned divergence_cycles = 0;
 };
 
 struct Constants {
@@ -44,6 +47,8 @@ struct Constants {
 
 struct Registers {
   unsigned read_window = 0;
+  unsigned pair_window = 0;
+  unsigned matrix_write_lag = 0;
   bool reuse_cache = false;
 };
 
@@ -103,6 +108,7 @@ struct L2 {
   unsigned latency = 0;
   double read_bytes_per_cycle = 0;
   double write_bytes_per_cycle = 0;
+  unsigned byte_mask_cycles = 0;
 };
 
 struct Barrier {

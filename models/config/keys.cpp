@@ -49,6 +49,8 @@ void add_chip(KeyList& keys, Config& c) {
   keys.number("chip.clock_mhz", c.chip.clock_mhz, 1, 20000, "MHz", "SM clock");
   keys.number("chip.die_mm2", c.chip.die_mm2, 1, 100000, "mm2", "Die area");
   keys.number("chip.power_w", c.chip.power_w, 1, 100000, "W", "Thermal design power");
+  keys.cycles("launch.start_cycles", c.launch.start_cycles, 1, kLongest,
+              "From a CTA's launch to its first issue");
   keys.cycles("launch.end_cycles", c.launch.end_cycles, 1, kLongest,
               "The SM stays active this long after its last CTA");
 }
@@ -60,14 +62,17 @@ void add_front_end(KeyList& keys, Config& c) {
   keys.number("scheduler.warps", c.scheduler.warps, 1, 64, "warps",
               "Warps that a subpartition holds at launch");
   keys.number("scheduler.ctas", c.scheduler.ctas, 1, 64, "CTAs", "CTAs that an SM holds");
-  keys.number("fetch.l0_lines", c.fetch.l0_lines, 2, 65536, "lines",
+  keys.number("fetch.cache_lines", c.fetch.cache_lines, 2, 65536, "lines",
               "A subpartition's instruction cache, at 8 instructions a line");
   keys.number("fetch.prefetch_lines", c.fetch.prefetch_lines, 0, 64, "lines",
               "Fetched ahead of the line in use");
-  keys.cycles("fetch.l1_latency", c.fetch.l1_latency, 1, kLongest, "A miss in that cache");
-  keys.cycles("fetch.l1_interval", c.fetch.l1_interval, 1, kLongest, "From one line's fetch to the next");
-  keys.cycles("fetch.redirect_cycles", c.fetch.redirect_cycles, 0, kLongest,
-              "What a taken branch adds to its stall count");
+  keys.cycles("fetch.miss_latency", c.fetch.miss_latency, 1, kLongest, "A miss in that cache");
+  keys.cycles("fetch.miss_interval", c.fetch.miss_interval, 1, kLongest, "From one line's fetch to the next");
+  keys.cycles("fetch.branch_cycles", c.fetch.branch_cycles, 0, kLongest,
+              "From a branch or BSYNC to the next instruction");
+  keys.cycles("fetch.redirect_cycles", c.fetch.redirect_cycles, 0, kLongest, "More if it is taken");
+  keys.cycles("fetch.divergence_cycles", c.fetch.divergence_cycles, 0, kLongest,
+              "More if other lanes go on than before");
   keys.cycles("constants.load_latency", c.constants.load_latency, 1, kLongestInPipe, "LDC that hits");
   keys.cycles("constants.miss_latency", c.constants.miss_latency, 0, kLongest,
               "A subpartition's first use of a 64-byte line");
@@ -76,6 +81,9 @@ void add_front_end(KeyList& keys, Config& c) {
 void add_execution(KeyList& keys, Config& c) {
   keys.cycles("registers.read_window", c.registers.read_window, 1, 16,
               "An instruction must get all its read ports within this");
+  keys.cycles("registers.pair_window", c.registers.pair_window, 1, 16, "The same for two reads of one bank");
+  keys.cycles("registers.matrix_write_lag", c.registers.matrix_write_lag, 0, kLongestInPipe,
+              "HMMA takes the write ports this much later than a vector instruction would");
   keys.flag("registers.reuse_cache", c.registers.reuse_cache, "Whether .reuse saves a read");
   keys.pipe("fp32", c.pipes.fp32, "FFMA, FADD, FMUL, on one half of the FMA pipe");
   keys.flag("pipes.fp32.second_half", c.pipes.fma_lite,
@@ -85,7 +93,7 @@ void add_execution(KeyList& keys, Config& c) {
   keys.pipe("alu", c.pipes.alu, "integer, logic, compares, moves");
   keys.pipe("fp16", c.pipes.fp16, "HFMA2, HADD2, HMUL2");
   keys.flag("pipes.fp16.on_fma", c.pipes.fp16_on_fma,
-            "Whether those use the FMA pipe's first half, not a pipe of their own");
+            "Whether those take the whole FMA pipe, not a pipe of their own");
   keys.pipe("fp64", c.pipes.fp64, "DFMA, DADD, DMUL");
   keys.pipe("special", c.pipes.special, "MUFU and conversions");
   keys.number("pipes.special.queue", c.pipes.special_queue, 0, 64, "instructions",
@@ -97,8 +105,7 @@ void add_execution(KeyList& keys, Config& c) {
   keys.cycles("tensor.hmma_interval", c.tensor.hmma_interval, 1, kLongestInPipe,
               "An m16n8k16 HMMA holds a tensor core this long");
   keys.cycles("tensor.pipeline_depth", c.tensor.pipeline_depth, 1, kLongestInPipe, "From then to its result");
-  keys.cycles("tensor.read_window", c.tensor.read_window, 1, 16,
-              "It must get all its read ports within this");
+  keys.cycles("tensor.read_window", c.tensor.read_window, 1, 16, "Its register reads are spread over this");
 }
 
 void add_memory(KeyList& keys, Config& c) {
@@ -132,6 +139,8 @@ void add_memory(KeyList& keys, Config& c) {
               "From L2 to one SM");
   keys.number("l2.write_bytes_per_cycle", c.l2.write_bytes_per_cycle, 0.125, 4096, "bytes/cycle",
               "From one SM to L2");
+  keys.cycles("l2.byte_mask_cycles", c.l2.byte_mask_cycles, 0, 100,
+              "What a write of partial sectors adds on that link");
   keys.cycles("barrier.interval", c.barrier.interval, 1, 100,
               "From one warp's arrival being counted to the next");
   keys.cycles("barrier.latency", c.barrier.latency, 1, kLongest, "From the last of them to the release");
@@ -170,7 +179,7 @@ std::vector<Conflict> conflicts_in(const Config& c) {
     if (value < least)
       conflicts.push_back({key, fmt::format("it is {}, and must be at least {} ({})", value, least, what)});
   };
-  at_least("fetch.l0_lines", c.fetch.l0_lines, c.fetch.prefetch_lines + 1, "fetch.prefetch_lines + 1");
+  at_least("fetch.cache_lines", c.fetch.cache_lines, c.fetch.prefetch_lines + 1, "fetch.prefetch_lines + 1");
   at_least("smem.latency", c.shared.latency, shortest_shared_latency(c),
            "lsu.source_delay + lsu.source_interval + 1");
   at_least("l1.latency", c.l1.latency, c.shared.latency + c.load_store.source_interval + 1,
