@@ -12,20 +12,8 @@ namespace {
 using isa::Operand;
 using isa::OperandKind;
 
-constexpr Lanes kZero{};
-
-bool is_zero_register(const Operand& operand) {
-  return operand.index == isa::kRZ && operand.kind != OperandKind::kSharedRegister;
-}
-
 [[noreturn]] void fault_unset_base(const Context& context, std::string_view instruction) {
   context.fault(fmt::format("SETFIBERNUM woke it, and it has run no {} since", instruction));
-}
-
-[[noreturn]] void fault_outside(const Context& context, const Operand& operand) {
-  context.fault(fmt::format("R{} at window {} is outside the {} registers of its subpartition",
-                            operand.index + operand.width - 1, context.weft.window,
-                            kRegistersPerSubpartition));
 }
 
 [[noreturn]] void fault_remote_write(const Context& context, const Operand& operand, unsigned address) {
@@ -57,23 +45,21 @@ Lanes select(LaneMask mask, const Lanes& chosen, const Lanes& other) {
 }
 
 unsigned Context::address_of(const Operand& operand) const {
-  if (operand.kind == OperandKind::kSharedRegister) {
-    if (!weft.has_view) fault_unset_base(*this, "SETVIEW");
-    return (weft.view + operand.index) % kVectorRegisters;
-  }
-  if (!weft.has_window) fault_unset_base(*this, "SETWINDOW");
-  const unsigned row = weft.window + operand.index;
-  if (row + operand.width > kRegistersPerSubpartition) fault_outside(*this, operand);
-  return weft.subpartition * kRegistersPerSubpartition + row;
+  if (operand.kind != OperandKind::kSharedRegister) return address_in_window(operand);
+  if (!weft.has_view) fault_unset_base(*this, "SETVIEW");
+  return (weft.view + operand.index) % kVectorRegisters;
 }
 
-const Lanes& Context::source_register(const Operand& source, unsigned word) const {
-  if (is_zero_register(source)) return kZero;
+void Context::fault_outside_window(const Operand& operand) const {
+  if (!weft.has_window) fault_unset_base(*this, "SETWINDOW");
+  fault(fmt::format("R{} at window {} is outside the {} registers of its subpartition",
+                    operand.index + operand.width - 1, weft.window, kRegistersPerSubpartition));
+}
+
+const Lanes& Context::shared_register(const Operand& source, unsigned word) const {
   const unsigned address = address_of(source) + word;
-  if (source.kind == OperandKind::kSharedRegister) {
-    for (const StagedRegister& copy : staged) {
-      if (copy.address == address) return *copy.value;
-    }
+  for (const StagedRegister& copy : staged) {
+    if (copy.address == address) return *copy.value;
   }
   return machine.registers_[address];
 }
@@ -87,15 +73,14 @@ const std::uint8_t* Context::constant(unsigned bank, std::uint64_t offset, unsig
   return &banks[bank][offset];
 }
 
-Lanes Context::read(const Operand& source, unsigned word) const {
-  if (source.kind == OperandKind::kRegister || source.kind == OperandKind::kSharedRegister) {
-    return source_register(source, word);
-  }
-  return broadcast(scalar_word(*this, source, word));
+const Lanes& Context::broadcast_scalar(const Operand& source, unsigned word) const {
+  Lanes& value = temporary();
+  value.fill(scalar_word(*this, source, word));
+  return value;
 }
 
 WideLanes Context::read_wide(const Operand& source) const {
-  return {read(source), source.width > 1 ? read(source, 1) : kZero};
+  return {read(source), source.width > 1 ? read(source, 1) : kZeroLanes};
 }
 
 std::uint32_t Context::read_scalar(const Operand& source) const {
@@ -108,7 +93,7 @@ void Context::write(const Operand& destination, const Lanes& value, unsigned wor
     if (destination.index != isa::kURZ) weft.uniform[destination.index + word] = value[first_lane()];
     return;
   }
-  if (is_zero_register(destination)) return;
+  if (destination.kind == OperandKind::kRegister && destination.index == isa::kRZ) return;
   const unsigned address = address_of(destination);
   if (address / kRegistersPerSubpartition != weft.subpartition)
     fault_remote_write(*this, destination, address);

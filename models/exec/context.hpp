@@ -35,6 +35,18 @@ inline Lanes broadcast(std::uint32_t value) {
   return each_lane([=](unsigned) { return value; });
 }
 
+inline constexpr Lanes kZeroLanes{};
+
+/// `for_each_bit`, but quicker for a whole weft.
+template <class Visit>
+void for_each_lane(LaneMask lanes, Visit visit) {
+  if (lanes == kAllLanes) {
+    for (unsigned lane = 0; lane < kLanes; ++lane) visit(lane);
+  } else {
+    for_each_bit(lanes, visit);
+  }
+}
+
 /// Looking a lane's bit up vectorises on hosts where shifting by the lane does not.
 inline constexpr Lanes kLaneBits = [] {
   Lanes bits{};
@@ -68,13 +80,25 @@ struct Context {
   LaneMask lanes = 0;  ///< active, and with a true guard; never none
 
   /// Word `word` of a register, uniform register, constant or immediate, without its signs and selectors.
-  [[nodiscard]] Lanes read(const isa::Operand& source, unsigned word = 0) const;
+  /// A register is read in place, so a write to it shows.
+  [[nodiscard]] const Lanes& read(const isa::Operand& source, unsigned word = 0) const {
+    const bool is_vector =
+        source.kind == isa::OperandKind::kRegister || source.kind == isa::OperandKind::kSharedRegister;
+    return is_vector ? source_register(source, word) : broadcast_scalar(source, word);
+  }
   /// Its high word is zero if the operand is one word wide.
   [[nodiscard]] WideLanes read_wide(const isa::Operand& source) const;
   /// The first lane's value, inverted if the operand says so.
   [[nodiscard]] std::uint32_t read_scalar(const isa::Operand& source) const;
   /// An R or V register, or the R in brackets, in place.
-  [[nodiscard]] const Lanes& source_register(const isa::Operand& source, unsigned word = 0) const;
+  [[nodiscard]] const Lanes& source_register(const isa::Operand& source, unsigned word = 0) const {
+    if (source.kind == isa::OperandKind::kSharedRegister) return shared_register(source, word);
+    return source.index == isa::kRZ ? kZeroLanes : machine.registers_[address_in_window(source) + word];
+  }
+  /// Room for a value that lasts to the end of the instruction.
+  [[nodiscard]] Lanes& temporary() const {
+    return machine.temporaries_[machine.next_temporary_++ % machine.temporaries_.size()];
+  }
   /// Faults unless the bank holds the bytes.
   [[nodiscard]] const std::uint8_t* constant(unsigned bank, std::uint64_t offset, unsigned bytes) const;
   [[nodiscard]] LaneMask test(const isa::Operand& predicate) const {
@@ -95,6 +119,16 @@ struct Context {
 
   /// Throws a KernelFault that names the instruction and the weft.
   [[noreturn]] void fault(const std::string& cause) const;
+
+ private:
+  [[nodiscard]] unsigned address_in_window(const isa::Operand& operand) const {
+    const unsigned row = weft.window + operand.index;
+    if (!weft.has_window || row + operand.width > kRegistersPerSubpartition) fault_outside_window(operand);
+    return weft.subpartition * kRegistersPerSubpartition + row;
+  }
+  [[nodiscard]] const Lanes& shared_register(const isa::Operand& source, unsigned word) const;
+  [[nodiscard]] const Lanes& broadcast_scalar(const isa::Operand& source, unsigned word) const;
+  [[noreturn]] void fault_outside_window(const isa::Operand& operand) const;
 };
 
 }  // namespace fiber::exec

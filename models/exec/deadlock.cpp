@@ -24,6 +24,8 @@ std::string list_of(std::string_view noun, const std::vector<unsigned>& numbers)
   return text;
 }
 
+std::string times(std::uint64_t count) { return fmt::format("{} time{}", count, count == 1 ? "" : "s"); }
+
 /// Wefts that wait at one place for the same thing.
 struct Group {
   Blocked what;
@@ -104,10 +106,10 @@ class Report {
     const bool full = group.what.bits.full;
     const BusyBitHistory::Register counts = history_.of(group.registers[0]);
     return fmt::format(
-        "\n  hint: register {} was set {} {} times and taken {} times; look for a missing DEPBAR.SET.{}, or "
+        "\n  hint: register {} was set {} {} and taken {}; look for a missing DEPBAR.SET.{}, or "
         "compare the loop counts",
-        group.registers[0], full ? "full" : "empty", counts.sets[full ? 1 : 0], counts.takes[full ? 1 : 0],
-        full ? "FULL" : "EMPTY");
+        group.registers[0], full ? "full" : "empty", times(counts.sets[full ? 1 : 0]),
+        times(counts.takes[full ? 1 : 0]), full ? "FULL" : "EMPTY");
   }
 
   const Program& program_;

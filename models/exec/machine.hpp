@@ -47,6 +47,7 @@ struct Weft {
   bool has_view = true;
   std::optional<unsigned> exit_pc;   ///< of its last EXIT, unless it has been woken since
   unsigned tallies = 0;              ///< how many BAR.RED it has come to
+  LaneMask tallied = 0;              ///< the lanes that are counted in the BAR.RED that it is at
   Paths paths;                       ///< the lanes that are not at `pc`
   std::vector<std::uint8_t> stacks;  ///< each lane's in turn
 };
@@ -110,6 +111,9 @@ class Machine {
   Grid& grid_;
   ConstantBanks constants_;
   std::vector<Lanes> registers_;
+  /// Used in turn, and more than any one instruction takes.
+  std::array<Lanes, 16> temporaries_{};
+  unsigned next_temporary_ = 0;
 };
 
 /// Lets an asynchronous copy land in shared memory.

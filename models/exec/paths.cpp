@@ -29,6 +29,11 @@ void Paths::add_yielding(const Path& path) {
 
 void Paths::release(Wait wait) { release_lanes(waiting(wait)); }
 
+void Paths::repeat_last() {
+  Path& path = paths_[count_ - 1];
+  path = {path.lanes, path.pc - 1};
+}
+
 std::optional<Path> Paths::take_next() {
   settle(yielded_);
   if (const auto collective = begin_collective()) return collective;

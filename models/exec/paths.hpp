@@ -53,6 +53,9 @@ class Paths {
   /// Ends the wait of all lanes that wait for `wait`.
   void release(Path::Wait wait);
 
+  /// Sends the path that was added last back to the instruction that it waits at.
+  void repeat_last();
+
   /// Ends the waits that are over, then takes out the path to run; nothing if none can.
   std::optional<Path> take_next();
 

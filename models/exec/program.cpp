@@ -26,7 +26,16 @@ const Opcode& find_opcode(const isa::Statement& statement) {
       }
     }
   }
-  throw Refusal("unsupported instruction");
+  std::vector<std::string> forms;
+  for (const Family family : families()) {
+    for (const Opcode& opcode : family) {
+      std::string_view form = opcode.name;
+      if (consume(form, statement.opcode + ".")) forms.emplace_back(form);
+    }
+  }
+  throw Refusal(forms.empty() ? "unsupported instruction"
+                              : fmt::format("{} is unsupported: its first modifier should be one of: {}",
+                                            qualified, join(forms, ", ")));
 }
 
 std::optional<std::uint8_t> position_in(const Choice& choice, std::string_view modifier) {

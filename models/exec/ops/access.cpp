@@ -61,7 +61,7 @@ Region find_region(const Context& context, Space space, unsigned lane, std::uint
 void locate_in_space(const Context& context, const MemoryAccess& access, HostAddresses& hosts) {
   const unsigned bytes = access.bytes;
   Region region;
-  for_each_bit(access.lanes, [&](unsigned lane) {
+  for_each_lane(access.lanes, [&](unsigned lane) {
     const std::uint64_t address = access.address[lane];
     if ((address & (bytes - 1)) != 0) fault_misaligned(context, access.space, lane, address, bytes);
     if (!region.holds(address, bytes)) region = find_region(context, access.space, lane, address, bytes);

@@ -26,7 +26,7 @@ HostAddresses locate(const Context& context, Addressing addressing, MemoryAccess
 HostAddresses access_memory(const Instruction& in, Context& context, const Operand& address,
                             Addressing addressing, unsigned bytes);
 
-/// The `bytes` bytes that end a buffer, or lie within it.
+/// Faults unless one buffer holds the bytes, however they are aligned.
 std::uint8_t* locate_global(const Context& context, unsigned lane, std::uint64_t address, unsigned bytes);
 
 inline constexpr Choice kAddress64{nullptr, "E", true};

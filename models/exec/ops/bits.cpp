@@ -28,9 +28,9 @@ class TruthTable {
 };
 
 void lop3(const Instruction& in, Context& context) {
-  const Lanes a = context.read(in[2]);
-  const Lanes b = context.read(in[3]);
-  const Lanes c = context.read(in[4]);
+  const Lanes& a = context.read(in[2]);
+  const Lanes& b = context.read(in[3]);
+  const Lanes& c = context.read(in[4]);
   const TruthTable table(in[5].value);
   const Lanes result = each_lane([&](unsigned i) { return table(a[i], b[i], c[i]); });
   context.write(in[1], result);
@@ -61,7 +61,7 @@ unsigned limited(const Instruction& in, std::uint32_t count, unsigned limit = 32
 /// Shifts c:a by b, and keeps the low or the high word. The type gives the longest shift, and the fill.
 void shf(const Instruction& in, Context& context) {
   const WideLanes value{context.read(in[1]), context.read(in[3])};
-  const Lanes count = context.read(in[2]);
+  const Lanes& count = context.read(in[2]);
   const bool left = in.modifiers.mode == 0;
   const bool arithmetic = !left && in.modifiers.type % 2 == 0;
   const unsigned limit = in.modifiers.type < 2 ? 32 : 64;
@@ -87,7 +87,7 @@ constexpr std::array<std::array<std::uint16_t, 4>, 6> kPermutations{{
 /// Each nibble of b picks a byte of c:a, or with its top bit that byte's sign.
 void prmt(const Instruction& in, Context& context) {
   const WideLanes bytes{context.read(in[1]), context.read(in[3])};
-  const Lanes b = context.read(in[2]);
+  const Lanes& b = context.read(in[2]);
   const unsigned mode = in.modifiers.mode;
   context.write(in[0], each_lane([&](unsigned i) {
                   const std::uint32_t selectors = mode == 0 ? b[i] : kPermutations[mode - 1][b[i] % 4];
@@ -102,23 +102,18 @@ void prmt(const Instruction& in, Context& context) {
                 }));
 }
 
-Lanes read_inverted(const Context& context, const Operand& source) {
-  const Lanes value = context.read(source);
-  return each_lane([&](unsigned i) { return source.invert ? ~value[i] : value[i]; });
-}
-
 void refuse_negation(Decoding& decoding) {
   Decoding::require(!decoding.text.operands.back().negate, "its source can be inverted but not negated");
 }
 
 void popc(const Instruction& in, Context& context) {
-  const Lanes b = read_inverted(context, in[1]);
+  const Lanes& b = read_integer(context, in[1]);
   context.write(in[0], each_lane([&](unsigned i) { return std::popcount(b[i]); }));
 }
 
 /// The position of the highest bit that is not a sign bit, or with .SH its distance from the top; -1 if none.
 void flo(const Instruction& in, Context& context) {
-  const Lanes b = read_inverted(context, in[1]);
+  const Lanes& b = read_integer(context, in[1]);
   context.write(in[0], each_lane([&](unsigned i) {
                   const std::uint32_t bits = extend(b[i], is_signed(in)) < 0 ? ~b[i] : b[i];
                   if (bits == 0) return -1;
@@ -127,7 +122,7 @@ void flo(const Instruction& in, Context& context) {
 }
 
 void brev(const Instruction& in, Context& context) {
-  const Lanes b = context.read(in[1]);
+  const Lanes& b = context.read(in[1]);
   context.write(in[0], each_lane([&](unsigned i) {
                   std::uint32_t reversed = 0;
                   for_each_bit(b[i], [&](unsigned bit) { reversed |= kSignBit >> bit; });
@@ -137,8 +132,8 @@ void brev(const Instruction& in, Context& context) {
 
 /// b ones from bit a up.
 void bmsk(const Instruction& in, Context& context) {
-  const Lanes a = context.read(in[1]);
-  const Lanes b = context.read(in[2]);
+  const Lanes& a = context.read(in[1]);
+  const Lanes& b = context.read(in[2]);
   context.write(in[0], each_lane([&](unsigned i) {
                   return ((std::uint64_t{1} << limited(in, b[i])) - 1) << limited(in, a[i]);
                 }));
@@ -146,8 +141,8 @@ void bmsk(const Instruction& in, Context& context) {
 
 /// Extends the low b bits of a.
 void sgxt(const Instruction& in, Context& context) {
-  const Lanes a = context.read(in[1]);
-  const Lanes b = context.read(in[2]);
+  const Lanes& a = context.read(in[1]);
+  const Lanes& b = context.read(in[2]);
   context.write(in[0], each_lane([&](unsigned i) {
                   const unsigned bits = limited(in, b[i]);
                   return bits == 0 ? 0 : extend_low(a[i], bits, is_signed(in));

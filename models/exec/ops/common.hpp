@@ -65,14 +65,28 @@ inline void set_outcome(const Instruction& in, Context& context, LaneMask outcom
   context.set(in[1], combine(in, ~outcome, with));
 }
 
-/// Applies an operand's || and - to floats whose sign bits are `signs`.
-inline void apply_signs(const Operand& source, std::uint32_t signs, Lanes& value) {
-  if (!source.absolute && !source.negate) return;
-  const std::uint32_t keep = source.absolute ? ~signs : ~0U;
-  const std::uint32_t flip = source.negate ? signs : 0;
-  for (std::uint32_t& word : value) word = (word & keep) ^ flip;
+/// `value` with `change` applied to each lane.
+template <class Change>
+const Lanes& changed(const Context& context, const Lanes& value, Change change) {
+  return context.temporary() = each_lane([&](unsigned i) { return change(value[i]); });
 }
 
 inline constexpr std::uint32_t kSignBit = 0x8000'0000;
+
+/// Applies an operand's || and - to floats whose sign bits are `signs`.
+inline const Lanes& with_signs(const Context& context, const Operand& source, const Lanes& value,
+                               std::uint32_t signs = kSignBit) {
+  if (!source.absolute && !source.negate) return value;
+  const std::uint32_t keep = source.absolute ? ~signs : ~0U;
+  const std::uint32_t flip = source.negate ? signs : 0;
+  return changed(context, value, [=](std::uint32_t word) { return (word & keep) ^ flip; });
+}
+
+/// Applies an operand's ~ or -.
+inline const Lanes& read_integer(const Context& context, const Operand& source) {
+  const Lanes& value = context.read(source);
+  if (!source.negate && !source.invert) return value;
+  return changed(context, value, [one = source.negate ? 1U : 0U](std::uint32_t word) { return ~word + one; });
+}
 
 }  // namespace fiber::exec

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <utility>
 
 #include "models/exec/ops/common.hpp"
 
@@ -27,6 +28,7 @@ void switch_path(Context& context) {
     context.effects.event = Event::kBarrier;
     context.effects.barrier = paths.barrier;
     paths.release(Wait::kBarrier);
+    weft.tallied = 0;
   }
   const std::optional<Path> next = paths.take_next();
   if (!next) fault_lanes_stuck(context);
@@ -51,10 +53,21 @@ void divert(Context& context, const Path& path) {
   switch_path(context);
 }
 
+/// As on Hopper, the side with fewer lanes runs first, and in a tie the one that falls through.
+void part(Context& context, LaneMask taken, unsigned target) {
+  Weft& weft = context.weft;
+  const LaneMask rest = weft.active & ~taken;
+  if (std::popcount(taken) < std::popcount(rest)) {
+    divert(context, {rest, std::exchange(weft.pc, target)});
+  } else {
+    divert(context, {taken, target});
+  }
+}
+
 void jump(Context& context, LaneMask lanes, unsigned target) {
   if (lanes == 0) return;
   if (lanes != context.weft.active) {
-    divert(context, {lanes, target});
+    part(context, lanes, target);
     return;
   }
   if (target == context.pc) context.fault("the weft branches to itself for ever\n  hint: an EXIT is missing");
@@ -113,6 +126,8 @@ void exit(const Instruction& in, Context& context) {
   weft.paths.alive &= ~lanes;
   weft.active &= ~lanes;
   if (weft.paths.alive != 0) {
+    // Only a BAR arrives at a barrier, so lanes that were waiting there for these run theirs again.
+    if (weft.paths.waiting(Wait::kBarrier) == weft.paths.alive) weft.paths.repeat_last();
     divert(context, {});
     return;
   }
@@ -167,7 +182,7 @@ enum WarpSync : std::uint8_t { kMask, kAll, kCollective };
 void warpsync(const Instruction& in, Context& context) {
   LaneMask mask = kAllLanes;
   if (in.modifiers.mode != kAll) {
-    const Lanes masks = context.read(in[0]);
+    const Lanes& masks = context.read(in[0]);
     mask = 0;
     for_each_bit(context.lanes, [&](unsigned i) { mask |= masks[i]; });
   }
@@ -212,14 +227,16 @@ void refine_bar(Decoding& decoding) {
 void bar_red(const Instruction& in, Context& context) {
   Cta& cta = context.cta;
   Weft& weft = context.weft;
-  if (weft.paths.waiting(Wait::kBarrier) == 0) ++weft.tallies;
+  if (weft.tallied == 0) ++weft.tallies;
   Tally& tally = cta.tallies[weft.tallies % 2];
   if (weft.tallies > cta.tallies_begun) {
     cta.tallies_begun = weft.tallies;
     tally = {.kind = static_cast<Tally::Kind>(in.modifiers.mode)};
   }
-  tally.lanes += std::popcount(context.lanes);
-  tally.votes += std::popcount(context.lanes & context.test(in[1]));
+  const LaneMask fresh = context.lanes & ~weft.tallied;
+  weft.tallied |= fresh;
+  tally.lanes += std::popcount(fresh);
+  tally.votes += std::popcount(fresh & context.test(in[1]));
   arrive(context, {.id = context.read_scalar(in[0])});
 }
 

@@ -95,21 +95,20 @@ void refine_i2f(Decoding& decoding) {
              kIntegers[decoding.modifiers().source_type].width);
 }
 
-Lanes read_f32(const Context& context, const Operand& source) {
-  Lanes value = context.read(source);
-  apply_signs(source, kSignBit, value);
-  return value;
+const Lanes& read_f32(const Context& context, const Operand& source) {
+  return with_signs(context, source, context.read(source));
 }
 
 /// Rounds a into the high half and b into the low one.
 void f2fp(const Instruction& in, Context& context) {
   const Modifiers& modifiers = in.modifiers;
   const bool to_f16 = modifiers.type == 0;
-  Lanes a = read_f32(context, in[1]);
-  const Lanes b = read_f32(context, in[2]);
+  const Lanes& a = read_f32(context, in[1]);
+  const Lanes& b = read_f32(context, in[2]);
   if (modifiers.rounding == 0 && modifiers.relu == 0 && modifiers.saturate == 0) {
-    (to_f16 ? numerics::pack_f16x2 : numerics::pack_bf16x2)(a, a, b);
-    context.write(in[0], a);
+    Lanes result;
+    (to_f16 ? numerics::pack_f16x2 : numerics::pack_bf16x2)(result, a, b);
+    context.write(in[0], result);
     return;
   }
   const Format to = to_f16 ? numerics::kF16 : numerics::kBf16;
@@ -123,9 +122,9 @@ void f2fp(const Instruction& in, Context& context) {
 
 /// Rounds b into byte 0 and a into byte 1, under the low half of c.
 void f2ip(const Instruction& in, Context& context) {
-  const Lanes a = read_f32(context, in[1]);
-  const Lanes b = read_f32(context, in[2]);
-  const Lanes c = context.read(in[3]);
+  const Lanes& a = read_f32(context, in[1]);
+  const Lanes& b = read_f32(context, in[2]);
+  const Lanes& c = context.read(in[3]);
   const auto narrow = [&](Bits x) {
     return numerics::to_integer(kIntegers[in.modifiers.type], numerics::kF32, x, rounding_of(in)) & 0xff;
   };

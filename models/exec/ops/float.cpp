@@ -12,62 +12,62 @@ namespace {
 using numerics::kF32;
 using numerics::kF64;
 
-void flush_if_asked(const Instruction& in, Lanes& value) {
-  if (in.modifiers.ftz == 0) return;
-  for (std::uint32_t& word : value) word = numerics::flush_subnormal(kF32, word);
+const Lanes& flushed_if_asked(const Instruction& in, const Context& context, const Lanes& value) {
+  if (in.modifiers.ftz == 0) return value;
+  return changed(context, value, [](std::uint32_t word) { return numerics::flush_subnormal(kF32, word); });
 }
 
-Lanes read_f32(const Instruction& in, const Context& context, unsigned role) {
-  Lanes value = context.read(in[role]);
-  apply_signs(in[role], kSignBit, value);
-  flush_if_asked(in, value);
-  return value;
+const Lanes& read_f32(const Instruction& in, const Context& context, unsigned role) {
+  return flushed_if_asked(in, context, with_signs(context, in[role], context.read(in[role])));
 }
 
 void write_f32(const Instruction& in, Context& context, Lanes& result) {
-  flush_if_asked(in, result);
   if (in.modifiers.saturate != 0) {
     for (std::uint32_t& word : result) word = numerics::saturate(kF32, word);
   }
-  context.write(in[0], result);
+  context.write(in[0], flushed_if_asked(in, context, result));
 }
 
 bool rounds_to_nearest(const Instruction& in) { return rounding_of(in) == numerics::Rounding::kNearestEven; }
 
 void fadd(const Instruction& in, Context& context) {
-  Lanes a = read_f32(in, context, 1);
-  const Lanes b = read_f32(in, context, 2);
+  const Lanes& a = read_f32(in, context, 1);
+  const Lanes& b = read_f32(in, context, 2);
+  Lanes result;
   if (rounds_to_nearest(in)) {
-    numerics::add_f32(a, a, b);
+    numerics::add_f32(result, a, b);
   } else {
-    a = each_lane([&](unsigned i) { return numerics::add(kF32, a[i], b[i], rounding_of(in)); });
+    result = each_lane([&](unsigned i) { return numerics::add(kF32, a[i], b[i], rounding_of(in)); });
   }
-  write_f32(in, context, a);
+  write_f32(in, context, result);
 }
 
 void fmul(const Instruction& in, Context& context) {
   constexpr std::array kScales{0, 1, 2, 3, -1, -2, -3};
   const int scale = kScales[in.modifiers.mode];
-  Lanes a = read_f32(in, context, 1);
-  const Lanes b = read_f32(in, context, 2);
+  const Lanes& a = read_f32(in, context, 1);
+  const Lanes& b = read_f32(in, context, 2);
+  Lanes result;
   if (rounds_to_nearest(in) && scale == 0) {
-    numerics::mul_f32(a, a, b);
+    numerics::mul_f32(result, a, b);
   } else {
-    a = each_lane([&](unsigned i) { return numerics::mul_scaled(kF32, a[i], b[i], scale, rounding_of(in)); });
+    result =
+        each_lane([&](unsigned i) { return numerics::mul_scaled(kF32, a[i], b[i], scale, rounding_of(in)); });
   }
-  write_f32(in, context, a);
+  write_f32(in, context, result);
 }
 
 void ffma(const Instruction& in, Context& context) {
-  Lanes a = read_f32(in, context, 1);
-  const Lanes b = read_f32(in, context, 2);
-  const Lanes c = read_f32(in, context, 3);
+  const Lanes& a = read_f32(in, context, 1);
+  const Lanes& b = read_f32(in, context, 2);
+  const Lanes& c = read_f32(in, context, 3);
+  Lanes result;
   if (rounds_to_nearest(in)) {
-    numerics::fma_f32(a, a, b, c);
+    numerics::fma_f32(result, a, b, c);
   } else {
-    a = each_lane([&](unsigned i) { return numerics::fma(kF32, a[i], b[i], c[i], rounding_of(in)); });
+    result = each_lane([&](unsigned i) { return numerics::fma(kF32, a[i], b[i], c[i], rounding_of(in)); });
   }
-  write_f32(in, context, a);
+  write_f32(in, context, result);
 }
 
 /// An integer that orders f32 values as they are ordered, with -0 below +0.
@@ -83,8 +83,8 @@ LaneMask nans(const Lanes& value) {
 
 /// The minimum where the predicate is true. One NaN gives the other operand, unless .NAN.
 void fmnmx(const Instruction& in, Context& context) {
-  const Lanes a = read_f32(in, context, 1);
-  const Lanes b = read_f32(in, context, 2);
+  const Lanes& a = read_f32(in, context, 1);
+  const Lanes& b = read_f32(in, context, 2);
   const LaneMask a_nan = nans(a);
   const LaneMask b_nan = nans(b);
   const LaneMask a_wins =
@@ -98,8 +98,8 @@ void fsel(const Instruction& in, Context& context) {
 }
 
 LaneMask compare_f32(const Instruction& in, const Context& context, unsigned first_role) {
-  const Lanes a = read_f32(in, context, first_role);
-  const Lanes b = read_f32(in, context, first_role + 1);
+  const Lanes& a = read_f32(in, context, first_role);
+  const Lanes& b = read_f32(in, context, first_role + 1);
   return lanes_where(
       [&](unsigned i) { return satisfies(in, std::bit_cast<float>(a[i]) <=> std::bit_cast<float>(b[i])); });
 }
@@ -116,8 +116,8 @@ void fset(const Instruction& in, Context& context) {
 /// Whether a / b needs the slow path of a division: an operand, the quotient or a remainder may not be
 /// normal.
 void fchk(const Instruction& in, Context& context) {
-  const Lanes a = context.read(in[1]);
-  const Lanes b = context.read(in[2]);
+  const Lanes& a = context.read(in[1]);
+  const Lanes& b = context.read(in[2]);
   const auto exponent = [](std::uint32_t bits) { return static_cast<int>(bits >> 23 & 0xff) - kF32.bias(); };
   context.set(in[0], lanes_where([&](unsigned i) {
                 const int top = exponent(a[i]);
@@ -128,9 +128,9 @@ void fchk(const Instruction& in, Context& context) {
 }
 
 void mufu(const Instruction& in, Context& context) {
-  Lanes value = read_f32(in, context, 1);
-  numerics::mufu(static_cast<numerics::Mufu>(in.modifiers.mode), value, value);
-  context.write(in[0], value);
+  Lanes result;
+  numerics::mufu(static_cast<numerics::Mufu>(in.modifiers.mode), result, read_f32(in, context, 1));
+  context.write(in[0], result);
 }
 
 void refine_mufu(Decoding& decoding) {
@@ -138,9 +138,11 @@ void refine_mufu(Decoding& decoding) {
     decoding.format = kF64;
 }
 
+/// An f64 NaN passes through an operation, and keeps its sign.
 WideLanes read_f64(const Context& context, const Operand& source) {
   WideLanes value = context.read_wide(source);
-  apply_signs(source, kSignBit, value.high);
+  const LaneMask nan = lanes_where([&](unsigned i) { return numerics::is_nan(kF64, value[i]); });
+  value.high = select(nan, value.high, with_signs(context, source, value.high));
   return value;
 }
 

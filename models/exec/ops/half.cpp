@@ -24,19 +24,20 @@ Lanes map_halves(const Instruction& in, const Lanes& value, Bits (*map)(Format, 
   return each_half([&](unsigned i) { return map(format_of(in), half(value, i)); });
 }
 
-Lanes read_halves(const Instruction& in, const Context& context, unsigned role) {
-  // By the swizzle's code: how far down each half of the result is shifted from.
-  constexpr std::array<unsigned, 4> kLow{0, 0, 16, 16};
-  constexpr std::array<unsigned, 4> kHighHalf{16, 0, 16, 0};
-  const Operand& source = in[role];
-  Lanes value = context.read(source);
-  if (source.variant != 0) {
-    const unsigned low = kLow[source.variant];
-    const unsigned high = kHighHalf[source.variant];
-    for (std::uint32_t& word : value) word = (word >> low & 0xffff) | word >> high << 16;
-  }
-  apply_signs(source, 0x8000'8000, value);
-  return in.modifiers.ftz != 0 ? map_halves(in, value, numerics::flush_subnormal) : value;
+/// By `Operand::variant`: H0_H1, H0_H0, H1_H1, H1_H0.
+const Lanes& swizzled(const Context& context, const Operand& source) {
+  const Lanes& value = context.read(source);
+  if (source.variant == 0) return value;
+  const unsigned low = source.variant >= 2 ? 16 : 0;
+  const unsigned high = source.variant == 2 ? 16 : 0;
+  return changed(context, value,
+                 [=](std::uint32_t word) { return (word >> low & 0xffff) | word >> high << 16; });
+}
+
+const Lanes& read_halves(const Instruction& in, const Context& context, unsigned role) {
+  const Lanes& value = with_signs(context, in[role], swizzled(context, in[role]), 0x8000'8000);
+  if (in.modifiers.ftz == 0) return value;
+  return context.temporary() = map_halves(in, value, numerics::flush_subnormal);
 }
 
 void write_halves(const Instruction& in, Context& context, Lanes& result) {
@@ -47,56 +48,60 @@ void write_halves(const Instruction& in, Context& context, Lanes& result) {
 }
 
 void hadd2(const Instruction& in, Context& context) {
-  Lanes a = read_halves(in, context, 1);
-  const Lanes b = read_halves(in, context, 2);
+  const Lanes& a = read_halves(in, context, 1);
+  const Lanes& b = read_halves(in, context, 2);
+  Lanes result;
   if (is_f16(in)) {
-    numerics::add_f16x2(a, a, b);
+    numerics::add_f16x2(result, a, b);
   } else {
-    a = each_half([&](unsigned i) { return numerics::add(numerics::kBf16, half(a, i), half(b, i)); });
+    result = each_half([&](unsigned i) { return numerics::add(numerics::kBf16, half(a, i), half(b, i)); });
   }
-  write_halves(in, context, a);
+  write_halves(in, context, result);
 }
 
 /// Adds the low halves in f32. With -0 for one of them, this is how an f16 is widened.
 void hadd2_f32(const Instruction& in, Context& context) {
-  Lanes a = read_halves(in, context, 1);
-  Lanes b = read_halves(in, context, 2);
-  numerics::widen_f16(a, a);
-  numerics::widen_f16(b, b);
-  numerics::add_f32(a, a, b);
-  if (in.modifiers.saturate != 0)
-    a = each_lane([&](unsigned i) { return numerics::saturate(numerics::kF32, a[i]); });
-  context.write(in[0], a);
+  Lanes sum;
+  Lanes b;
+  numerics::widen_f16(sum, read_halves(in, context, 1));
+  numerics::widen_f16(b, read_halves(in, context, 2));
+  numerics::add_f32(sum, sum, b);
+  if (in.modifiers.saturate != 0) {
+    for (std::uint32_t& word : sum) word = numerics::saturate(numerics::kF32, word);
+  }
+  context.write(in[0], sum);
 }
 
 void hmul2(const Instruction& in, Context& context) {
-  Lanes a = read_halves(in, context, 1);
-  const Lanes b = read_halves(in, context, 2);
+  const Lanes& a = read_halves(in, context, 1);
+  const Lanes& b = read_halves(in, context, 2);
+  Lanes result;
   if (is_f16(in)) {
-    numerics::mul_f16x2(a, a, b);
+    numerics::mul_f16x2(result, a, b);
   } else {
-    a = each_half([&](unsigned i) { return numerics::mul(numerics::kBf16, half(a, i), half(b, i)); });
+    result = each_half([&](unsigned i) { return numerics::mul(numerics::kBf16, half(a, i), half(b, i)); });
   }
-  write_halves(in, context, a);
+  write_halves(in, context, result);
 }
 
 void hfma2(const Instruction& in, Context& context) {
-  Lanes a = read_halves(in, context, 1);
-  const Lanes b = read_halves(in, context, 2);
-  const Lanes c = read_halves(in, context, 3);
+  const Lanes& a = read_halves(in, context, 1);
+  const Lanes& b = read_halves(in, context, 2);
+  const Lanes& c = read_halves(in, context, 3);
+  Lanes result;
   if (is_f16(in)) {
-    numerics::fma_f16x2(a, a, b, c);
+    numerics::fma_f16x2(result, a, b, c);
   } else {
-    a = each_half(
+    result = each_half(
         [&](unsigned i) { return numerics::fma(numerics::kBf16, half(a, i), half(b, i), half(c, i)); });
   }
-  write_halves(in, context, a);
+  write_halves(in, context, result);
 }
 
 void hmnmx2(const Instruction& in, Context& context) {
   const Format format = format_of(in);
-  const Lanes a = read_halves(in, context, 1);
-  const Lanes b = read_halves(in, context, 2);
+  const Lanes& a = read_halves(in, context, 1);
+  const Lanes& b = read_halves(in, context, 2);
   const LaneMask minimum = context.test(in[3]);
   context.write(in[0], each_half([&](unsigned i) {
                   const Bits x = half(a, i);
@@ -109,8 +114,8 @@ void hmnmx2(const Instruction& in, Context& context) {
 
 /// The outcomes of the low and the high halves, each combined with the predicate after the sources.
 std::array<LaneMask, 2> compare_halves(const Instruction& in, const Context& context, unsigned first_role) {
-  const Lanes a = read_halves(in, context, first_role);
-  const Lanes b = read_halves(in, context, first_role + 1);
+  const Lanes& a = read_halves(in, context, first_role);
+  const Lanes& b = read_halves(in, context, first_role + 1);
   const auto outcome = [&](unsigned high) {
     const LaneMask holds = lanes_where([&](unsigned i) {
       return satisfies(in, numerics::compare(format_of(in), half(a, 2 * i + high), half(b, 2 * i + high)));

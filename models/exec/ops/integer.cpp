@@ -11,41 +11,35 @@ constexpr Choice kCarryIn{&Modifiers::extended, "- X"};
 
 /// An adder negates by inverting and carrying one in, which matters to its carry out.
 struct Addend {
-  Lanes bits;
+  const Lanes& bits;
   unsigned carry = 0;
 };
 
-Addend addend(const Operand& source, Lanes value) {
-  if (source.negate || source.invert) {
-    for (std::uint32_t& word : value) word = ~word;
-  }
-  return {value, source.negate ? 1U : 0U};
-}
-
-Lanes read_integer(const Context& context, const Operand& source) {
-  Lanes value = context.read(source);
-  if (source.negate || source.invert) {
-    for (std::uint32_t& word : value) word = ~word + (source.negate ? 1 : 0);
-  }
-  return value;
+Addend addend(const Context& context, const Operand& source, const Lanes& value) {
+  if (!source.negate && !source.invert) return {value};
+  return {changed(context, value, [](std::uint32_t word) { return ~word; }), source.negate ? 1U : 0U};
 }
 
 /// Two carries out of one sum are only ever added up, so the first takes one and the second the other.
 void iadd3(const Instruction& in, Context& context) {
-  const Addend a = addend(in[3], context.read(in[3]));
-  const Addend b = addend(in[4], context.read(in[4]));
-  const Addend c = addend(in[5], context.read(in[5]));
-  const LaneMask first = context.test(in[6]);
-  const LaneMask second = context.test(in[7]);
-  const Lanes carries = each_lane([&](unsigned i) {
-    return a.carry + b.carry + c.carry + unsigned{has_lane(first, i)} + unsigned{has_lane(second, i)};
-  });
-  context.write(in[0], each_lane([&](unsigned i) { return a.bits[i] + b.bits[i] + c.bits[i] + carries[i]; }));
-  if (in[1].index == isa::kPT && in[2].index == isa::kPT) return;
-  const Lanes out = each_lane(
-      [&](unsigned i) { return (std::uint64_t{a.bits[i]} + b.bits[i] + c.bits[i] + carries[i]) >> 32; });
-  context.set(in[1], lanes_where([&](unsigned i) { return out[i] >= 1; }));
-  context.set(in[2], lanes_where([&](unsigned i) { return out[i] >= 2; }));
+  const Addend a = addend(context, in[3], context.read(in[3]));
+  const Addend b = addend(context, in[4], context.read(in[4]));
+  const Addend c = addend(context, in[5], context.read(in[5]));
+  Lanes carries = broadcast(a.carry + b.carry + c.carry);
+  if (in.modifiers.extended != 0) {
+    const LaneMask first = context.test(in[6]);
+    const LaneMask second = context.test(in[7]);
+    carries = each_lane([&](unsigned i) {
+      return carries[i] + unsigned{has_lane(first, i)} + unsigned{has_lane(second, i)};
+    });
+  }
+  const auto sum = [&](unsigned i) { return std::uint64_t{a.bits[i]} + b.bits[i] + c.bits[i] + carries[i]; };
+  if (in[1].index != isa::kPT || in[2].index != isa::kPT) {
+    const Lanes out = each_lane([&](unsigned i) { return sum(i) >> 32; });
+    context.set(in[1], lanes_where([&](unsigned i) { return out[i] >= 1; }));
+    context.set(in[2], lanes_where([&](unsigned i) { return out[i] >= 2; }));
+  }
+  context.write(in[0], each_lane(sum));
 }
 
 void refine_iadd3(Decoding& decoding) {
@@ -53,15 +47,15 @@ void refine_iadd3(Decoding& decoding) {
 }
 
 void viadd(const Instruction& in, Context& context) {
-  const Lanes a = read_integer(context, in[1]);
-  const Lanes b = read_integer(context, in[2]);
+  const Lanes& a = read_integer(context, in[1]);
+  const Lanes& b = read_integer(context, in[2]);
   context.write(in[0], each_lane([&](unsigned i) { return a[i] + b[i]; }));
 }
 
 void imad(const Instruction& in, Context& context) {
-  const Lanes a = context.read(in[2]);
-  const Lanes b = read_integer(context, in[3]);
-  const Lanes c = read_integer(context, in[4]);
+  const Lanes& a = context.read(in[2]);
+  const Lanes& b = read_integer(context, in[3]);
+  const Lanes& c = read_integer(context, in[4]);
   const LaneMask carry = context.test(in[5]);
   context.write(in[0],
                 each_lane([&](unsigned i) { return a[i] * b[i] + c[i] + unsigned{has_lane(carry, i)}; }));
@@ -69,8 +63,8 @@ void imad(const Instruction& in, Context& context) {
 
 /// IMAD.WIDE, and IMAD.HI, which keeps the high word of the same sum.
 void imad_wide(const Instruction& in, Context& context) {
-  const Lanes a = context.read(in[2]);
-  const Lanes b = read_integer(context, in[3]);
+  const Lanes& a = context.read(in[2]);
+  const Lanes& b = read_integer(context, in[3]);
   const WideLanes c = context.read_wide(in[4]);
   const std::uint64_t flip = in[4].negate || in[4].invert ? ~std::uint64_t{0} : 0;
   const LaneMask carry_in = in[4].negate ? kAllLanes : context.test(in[5]);
@@ -102,21 +96,22 @@ void refine_imad(Decoding& decoding) {
 
 /// (a << shift) + b. With .HI, the high word of c:a << shift takes the place of the low one.
 void lea(const Instruction& in, Context& context) {
-  const Lanes low = context.read(in[2]);
+  const Lanes& low = context.read(in[2]);
   const Lanes high = in.modifiers.type != 0
                          ? each_lane([&](unsigned i) { return extend(low[i], true) >> 32; })
                          : context.read(in[4]);
   const unsigned shift = in[5].value;
   const unsigned drop = in.modifiers.high != 0 ? 32 : 0;
   const WideLanes wide{low, high};
-  const Addend a = addend(in[2], each_lane([&](unsigned i) { return wide[i] << shift >> drop; }));
-  const Addend b = addend(in[3], context.read(in[3]));
+  const Lanes shifted = each_lane([&](unsigned i) { return wide[i] << shift >> drop; });
+  const Addend a = addend(context, in[2], shifted);
+  const Addend b = addend(context, in[3], context.read(in[3]));
   const LaneMask carry = context.test(in[6]);
   const auto sum = [&](unsigned i) {
     return std::uint64_t{a.bits[i]} + b.bits[i] + (a.carry + b.carry + unsigned{has_lane(carry, i)});
   };
-  context.write(in[0], each_lane(sum));
   if (in[1].index != isa::kPT) context.set(in[1], lanes_where([&](unsigned i) { return sum(i) >> 32 != 0; }));
+  context.write(in[0], each_lane(sum));
 }
 
 void refine_lea(Decoding& decoding) {
@@ -135,8 +130,8 @@ LaneMask less(const Instruction& in, const Lanes& a, const Lanes& b) {
 
 /// With .EX these are the high words, and where they are equal the low words' outcome stands.
 void isetp(const Instruction& in, Context& context) {
-  const Lanes a = context.read(in[2]);
-  const Lanes b = context.read(in[3]);
+  const Lanes& a = context.read(in[2]);
+  const Lanes& b = context.read(in[3]);
   const LaneMask below = less(in, a, b);
   const LaneMask equal = lanes_where([&](unsigned i) { return a[i] == b[i]; });
   const auto wanted = [&](unsigned outcome) { return (in.modifiers.compare & outcome) != 0 ? kAllLanes : 0; };
@@ -169,21 +164,21 @@ void vimnmx3(const Instruction& in, Context& context) {
 }
 
 void viaddmnmx(const Instruction& in, Context& context) {
-  const Lanes a = read_integer(context, in[1]);
-  const Lanes b = read_integer(context, in[2]);
+  const Lanes& a = read_integer(context, in[1]);
+  const Lanes& b = read_integer(context, in[2]);
   const Lanes sum = each_lane([&](unsigned i) { return a[i] + b[i]; });
   context.write(in[0], extreme(in, context.test(in[4]), sum, context.read(in[3])));
 }
 
 void iabs(const Instruction& in, Context& context) {
-  const Lanes b = context.read(in[1]);
+  const Lanes& b = context.read(in[1]);
   context.write(in[0], each_lane([&](unsigned i) { return std::abs(extend(b[i], true)); }));
 }
 
 void vabsdiff(const Instruction& in, Context& context) {
-  const Lanes a = context.read(in[1]);
-  const Lanes b = context.read(in[2]);
-  const Lanes c = context.read(in[3]);
+  const Lanes& a = context.read(in[1]);
+  const Lanes& b = context.read(in[2]);
+  const Lanes& c = context.read(in[3]);
   context.write(in[0], each_lane([&](unsigned i) {
                   return std::abs(extend(a[i], is_signed(in)) - extend(b[i], is_signed(in))) + c[i];
                 }));
@@ -191,8 +186,8 @@ void vabsdiff(const Instruction& in, Context& context) {
 
 /// .4A: four bytes of a by four of b. .2A: two halves of a by the low or high two bytes of b.
 void idp(const Instruction& in, Context& context) {
-  const Lanes a = context.read(in[1]);
-  const Lanes b = context.read(in[2]);
+  const Lanes& a = context.read(in[1]);
+  const Lanes& b = context.read(in[2]);
   Lanes sum = context.read(in[3]);
   const unsigned terms = in.modifiers.mode == 0 ? 4 : 2;
   const unsigned a_bits = 32 / terms;

@@ -19,25 +19,31 @@ constexpr std::array<Size, 7> kSizes{{{4}, {8}, {16}, {1}, {1, true}, {2}, {2, t
 
 Size size_of(const Instruction& in) { return kSizes[in.modifiers.type]; }
 
-template <class Addresses>
-void read_into(Context& context, const Operand& destination, Size size, const Addresses& hosts) {
-  for (unsigned word = 0; word < size.words(); ++word) {
-    Lanes value{};
-    if (size.bytes >= 4) {
-      for_each_bit(context.lanes, [&](unsigned i) { std::memcpy(&value[i], hosts[i] + 4 * word, 4); });
-    } else {
-      for_each_bit(context.lanes, [&](unsigned i) {
-        std::memcpy(&value[i], hosts[i], size.bytes);
-        value[i] = extend_low(value[i], 8 * size.bytes, size.is_signed);
-      });
-    }
-    context.write(destination, value, word);
-  }
+template <std::size_t kWords>
+void read_words(Context& context, const Operand& destination, const std::uint8_t* const* hosts) {
+  std::array<Lanes, kWords> value{};
+  for_each_lane(context.lanes, [&](unsigned i) {
+    for (std::size_t word = 0; word < kWords; ++word) std::memcpy(&value[word][i], hosts[i] + 4 * word, 4);
+  });
+  for (unsigned word = 0; word < kWords; ++word) context.write(destination, value[word], word);
+}
+
+void read_into(Context& context, const Operand& destination, Size size, const std::uint8_t* const* hosts) {
+  if (size.bytes == 4) return read_words<1>(context, destination, hosts);
+  if (size.bytes == 8) return read_words<2>(context, destination, hosts);
+  if (size.bytes == 16) return read_words<4>(context, destination, hosts);
+  Lanes value{};
+  for_each_lane(context.lanes, [&](unsigned i) {
+    const std::uint32_t high = size.bytes == 2 ? hosts[i][1] : 0;
+    value[i] = extend_low(high << 8 | hosts[i][0], 8 * size.bytes, size.is_signed);
+  });
+  context.write(destination, value);
 }
 
 template <Addressing kAddressing>
 void load(const Instruction& in, Context& context) {
-  read_into(context, in[0], size_of(in), access_memory(in, context, in[1], kAddressing, size_of(in).bytes));
+  read_into(context, in[0], size_of(in),
+            access_memory(in, context, in[1], kAddressing, size_of(in).bytes).data());
 }
 
 /// Of lanes that write one address, the highest wins.
@@ -45,9 +51,9 @@ void write_from(const Context& context, const Operand& source, Size size, const 
   for (unsigned word = 0; word < size.words(); ++word) {
     const Lanes& value = context.source_register(source, word);
     if (size.bytes >= 4) {
-      for_each_bit(context.lanes, [&](unsigned i) { std::memcpy(hosts[i] + 4 * word, &value[i], 4); });
+      for_each_lane(context.lanes, [&](unsigned i) { std::memcpy(hosts[i] + 4 * word, &value[i], 4); });
     } else {
-      for_each_bit(context.lanes, [&](unsigned i) { std::memcpy(hosts[i], &value[i], size.bytes); });
+      for_each_lane(context.lanes, [&](unsigned i) { std::memcpy(hosts[i], &value[i], size.bytes); });
     }
   }
 }
@@ -65,13 +71,13 @@ void ldc(const Instruction& in, Context& context) {
   const Size size = size_of(in);
   const Lanes& index = context.source_register(source);
   std::array<const std::uint8_t*, kLanes> hosts{};
-  for_each_bit(context.lanes, [&](unsigned i) {
+  for_each_lane(context.lanes, [&](unsigned i) {
     const auto offset =
         static_cast<std::uint32_t>(index[i] + context.weft.uniform[source.uniform] + source.value);
     if ((offset & (size.bytes - 1)) != 0) context.fault("misaligned constant address");
     hosts[i] = context.constant(source.bank, offset, size.bytes);
   });
-  read_into(context, in[0], size, hosts);
+  read_into(context, in[0], size, hosts.data());
 }
 
 /// With .ZFILL, the low bits of a source address count the bytes at the end that are zeros instead.
@@ -106,7 +112,7 @@ void ldgsts(const Instruction& in, Context& context) {
     return;
   }
   const HostAddresses hosts = locate(context, Addressing::kGlobal, access);
-  for_each_bit(access.lanes, [&](unsigned i) { std::memcpy(copy.data[i].data(), hosts[i], bytes); });
+  for_each_lane(access.lanes, [&](unsigned i) { std::memcpy(copy.data[i].data(), hosts[i], bytes); });
 }
 
 /// For what only orders accesses or counts them: memory here changes at once, so its effect is all in the

@@ -24,7 +24,7 @@ void p2r(const Instruction& in, Context& context) {
 }
 
 void r2p(const Instruction& in, Context& context) {
-  const Lanes a = context.read(in[1]);
+  const Lanes& a = context.read(in[1]);
   for_each_bit(in[0].value, [&](unsigned predicate) {
     const std::uint32_t bit = 1U << (8 * in[1].variant + predicate);
     context.set({.kind = isa::OperandKind::kPredicate, .index = static_cast<std::uint16_t>(predicate)},

@@ -10,9 +10,9 @@ namespace {
 /// A lane whose source is outside its segment keeps its own value, and its predicate is false.
 void shfl(const Instruction& in, Context& context) {
   enum Mode : std::uint8_t { kIndex, kUp, kDown, kButterfly };
-  const Lanes a = context.read(in[2]);
-  const Lanes b = context.read(in[3]);
-  const Lanes c = context.read(in[4]);
+  const Lanes& a = context.read(in[2]);
+  const Lanes& b = context.read(in[3]);
+  const Lanes& c = context.read(in[4]);
   Lanes result;
   const LaneMask inside = lanes_where([&](unsigned i) {
     const int lane = static_cast<int>(i);
@@ -58,7 +58,7 @@ void refine_match(Decoding& decoding) {
 }
 
 void redux(const Instruction& in, Context& context) {
-  const Lanes a = context.read(in[1]);
+  const Lanes& a = context.read(in[1]);
   const bool as_signed = in.modifiers.type != 0;
   std::int64_t total = extend(a[context.first_lane()], as_signed);
   for_each_bit(context.lanes & (context.lanes - 1), [&](unsigned i) {

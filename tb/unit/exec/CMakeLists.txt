@@ -1,0 +1,1 @@
+fiber_tests(exec_tests . LINK fiber_models)

@@ -1,0 +1,217 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+#include <set>
+
+#include "models/base/text.hpp"
+#include "models/exec/functional.hpp"
+#include "models/exec/operands.hpp"
+#include "models/isa/fasm.hpp"
+#include "tb/unit/exec/harness.hpp"
+
+namespace fiber::exec::test {
+namespace {
+
+using isa::Access;
+using isa::OpClass;
+
+/// Such as "w2 r1 -": each operand's access and width.
+std::string accesses(const isa::Instruction& instruction) {
+  std::vector<std::string> words;
+  for (const isa::Operand& operand : instruction.operands()) {
+    const std::string width = std::to_string(operand.width);
+    words.push_back(operand.access == Access::kNone ? "-"
+                                                    : (operand.access == Access::kRead ? "r" : "w") + width);
+  }
+  return join(words, " ");
+}
+
+/// Such as "R2:1 . V8:4", for positions A, B and C.
+std::string sources(const isa::Instruction& instruction) {
+  std::vector<std::string> words;
+  for (const isa::RegisterRun& run : instruction.sources) {
+    const std::string name =
+        (run.shared ? "V" : "R") + std::to_string(run.index) + ":" + std::to_string(run.width);
+    words.push_back(run.width == 0 ? "." : name + (run.reuse ? "*" : ""));
+  }
+  return join(words, " ");
+}
+
+TEST(Decode, GivesClassAccessesAndPositions) {
+  const struct {
+    const char* code;
+    OpClass op_class;
+    const char* accesses;
+    const char* sources;
+  } cases[] = {
+      {"MOV R1, R2.reuse", OpClass::kAlu, "w1 r1", ". R2:1* ."},
+      {"FADD R1, R2, -R3", OpClass::kFp32, "w1 r1 r1", "R2:1 . R3:1"},
+      {"FFMA R1, RZ, 0.5, V255", OpClass::kFp32, "w1 r1 - r1", ". . V255:1"},
+      {"IADD3 R1, P0, R2, UR4, R3", OpClass::kAlu, "w1 w1 r1 r1 r1", "R2:1 . R3:1"},
+      {"IADD3.X R1, R2, R3, RZ, P0, !PT", OpClass::kAlu, "w1 r1 r1 r1 r1 r1", "R2:1 R3:1 ."},
+      {"IMAD.WIDE R2, R4, R5, c[0x0][0x160]", OpClass::kIntegerWide, "w2 r1 r1 -", "R4:1 R5:1 ."},
+      {"IMAD.HI.U32 R1, R4, R5, R6", OpClass::kIntegerWide, "w1 r1 r1 r2", "R4:1 R5:1 R6:2"},
+      {"UIMAD.WIDE.U32 UR4, UR6, 0x4, UR8", OpClass::kUniform, "w2 r1 - r2", ". . ."},
+      {"LOP3.LUT P0, RZ, R1, 0x1, RZ, 0xc0, !PT", OpClass::kAlu, "w1 w1 r1 - r1 - r1", "R1:1 . ."},
+      {"HFMA2.MMA R1, R2, 1, 1, R3", OpClass::kFp16Tensor, "w1 r1 - - r1", "R2:1 . R3:1"},
+      {"F2I.S64.F64.TRUNC R2, R4", OpClass::kSpecial, "w2 r2", ". R4:2 ."},
+      {"CS2R R2, SRZ", OpClass::kAlu, "w2 -", ". . ."},
+      {"R2P PR, R2, 0x7e", OpClass::kAlu, "w1 r1 -", "R2:1 . ."},
+      {"HMMA.16816.F32 R4, R8, V1026, R4", OpClass::kMatrix, "w4 r4 r2 r4", "R8:4 V1026:2 R4:4"},
+      {"HMMA.1688.F16 R4, R8, R1, RZ", OpClass::kMatrix, "w2 r2 r1 r2", "R8:2 R1:1 ."},
+      {"LDSM.16.MT88.2 R4, [R1+UR4]", OpClass::kLoad, "w2 r1", "R1:1 . ."},
+      {"STG.E.128 desc[UR4][R2.64], R4", OpClass::kStore, "r2 r4", "R2:2 R4:4 ."},
+      {"LDGSTS.E.128 [R1], [R2.U32+UR4], P0", OpClass::kAsyncCopy, "r1 r1 r1", "R2:1 R1:1 ."},
+      {"LDC.64 R2, c[0x0][R1+0x160]", OpClass::kConstantLoad, "w2 r1", "R1:1 . ."},
+      {"DEPBAR.WAIT.FULL.TAKE V640, UR4", OpClass::kBitWait, "- r1", ". . ."},
+  };
+  for (const auto& expected : cases) {
+    SCOPED_TRACE(expected.code);
+    const isa::Instruction instruction = program_of(expected.code).instructions[0];
+    EXPECT_EQ(instruction.op_class, expected.op_class);
+    EXPECT_EQ(accesses(instruction), expected.accesses);
+    EXPECT_EQ(sources(instruction), expected.sources);
+  }
+}
+
+TEST(Decode, GivesWhatTimingAsks) {
+  const Program program =
+      program_of("DEPBAR.LE SB1, 0x2, {4,3}\nHMMA.1688.F32.TF32 R0, R4, R8, R0\nSETVIEW UR9");
+  const std::array<std::uint8_t, isa::kScoreboards> limits{255, 2, 255, 0, 0, 255};
+  EXPECT_EQ(program.instructions[0].scoreboard_limits, limits);
+  EXPECT_EQ(program.instructions[1].multiply_adds, 1024);
+  EXPECT_EQ(program.instructions[1].fp16_equivalent_work, 2048);
+  EXPECT_TRUE(program.instructions[2].sets_base);
+  EXPECT_EQ(program.instructions[2].uniform_registers, 10);
+}
+
+TEST(Decode, KnowsAFiberKernel) {
+  EXPECT_FALSE(program_of("DEPBAR.LE SB0, 0x0\nS2R R0, SR_TID.X").uses_fiber);
+  for (const char* code :
+       {"MOV R0, V1", "SETWINDOW 0x0", "S2UR UR4, SR_WEFTID", "DEPBAR.SET.FULL.MMA V0, 0x1"}) {
+    EXPECT_TRUE(program_of(code).uses_fiber) << code;
+  }
+}
+
+TEST(Decode, RefusesByName) {
+  expect_failures(ExitStatus::kBadInput,
+                  {
+                      {"NOP\nWARPGROUP.ARRIVE\nSYNCS.ARRIVE\nWARPGROUP.DEPBAR",
+                       "test.fasm:11: error: WARPGROUP: unsupported instruction (and 1 more like it)\n  line "
+                       "12: SYNCS: unsup"},
+                      {"FMUL.FMZ R0, R1, R2", "FMUL: unsupported or repeated modifier .FMZ"},
+                      {"FMUL.RZ.RP R0, R1, R2", "modifier .RP"},
+                      {"ISETP.AND P0, PT, R0, R1, PT", "a modifier is missing, one of: F LT EQ"},
+                      {"DEPBAR.SET.FULL.TAKE V0, 0x1", "modifier .TAKE"},
+                      {"DEPBAR.WIAT.FULL V0, 0x1",
+                       "DEPBAR.WIAT is unsupported: its first modifier should be one of: LE, WAIT, SET"},
+                      {"S2R R0, SR_SMEMSZ", "unsupported special register SR_SMEMSZ"},
+                      {"HMMA.16816.F32.TF32 R0, R4, R8, R0", "no such shape"},
+                      {"FFMA R0, R1, R2", "too few operands"},
+                      {"FADD R0, R1, R2, R3", "operand R3 is not expected"},
+                      {"MOV UR4, R1", "operand UR4 should be a destination register"},
+                      {"UMOV UR4, R1", "operand R1 should be a value of the uniform datapath"},
+                      {"MOV R0, 1.5", "operand 1.5 should be"},
+                      {"MOV R0, 0x100000000", "does not fit 32 bits"},
+                      {"MOV R0, -R1", "cannot be negated"},
+                      {"FADD R0, R1.H0_H0, R2", "unsupported suffix .H0_H0"},
+                      {"HADD2 R0, R1, 1", "needs its other half"},
+                      {"IADD3.X R0, R1, R2, RZ", "a carry in and .X go together"},
+                      {"LDS.128 R2, [R0]", "R2 is 4 registers wide"},
+                      {"LDG.E R0, [R3.64]", "is 2 registers wide"},
+                      {"LDS.128 R252, [R0]", "runs past the last register"},
+                      {"ULDC.64 UR62, c[0x0][0x160]", "runs past the last register"},
+                      {"MOV R64, RZ", "R64 is beyond the 64 registers that the kernel declares"},
+                      {"BRA `(nowhere)", "unknown label 'nowhere'"},
+                      {"MOV R0, c[0x0][0x170]", "is not a parameter"},
+                      {"MOV R0, c[0x3][0x0]", "is not a parameter"},
+                      {"MOV R0, c[0x0][0x162]", "is misaligned"},
+                      {"MOV R0, c[0x0][R1]", "cannot be indexed"},
+                      {"MOV V256, R0", "destination V256 does not fit its field"},
+                      {"HMMA.16816.F32 R0, V1026, R8, R0", "V1026 is 4 registers wide"},
+                      {"SETFIBERNUM 0x30", "a multiple of 32 from 32 to 8192, not 48"},
+                      {"SETWINDOW 0x200", "a window is a multiple of 4 from 0 to 508"},
+                      {"SETVIEW 0x2", "a view is a multiple of 4"},
+                      {"EXIT", "a block has 1 to 1024 threads", 1056},
+                  });
+}
+
+TEST(OpcodeTable, HasEachNameOnceAndEachFieldOnceARow) {
+  std::set<std::string_view> names;
+  for (const Family family : families()) {
+    for (const Opcode& opcode : family) {
+      SCOPED_TRACE(opcode.name);
+      EXPECT_TRUE(names.insert(opcode.name).second);
+      EXPECT_LE(parse_pattern(opcode.operands).size(), isa::kMaxOperands);
+      for (const Choice& choice : opcode.modifiers) {
+        EXPECT_TRUE(choice.field == nullptr ||
+                    std::ranges::count(opcode.modifiers, choice.field, &Choice::field) == 1);
+      }
+    }
+  }
+}
+
+/// A statement of the opcode, with modifiers and operands that mostly suit it, but are extreme.
+std::string random_statement(const Opcode& opcode, std::mt19937& random) {
+  static const std::map<std::string_view, std::string_view> kOperands{
+      {"dst", "R0 R4 R60 RZ V252 V0"},
+      {"udst", "UR4 UR62 URZ"},
+      {"pdst", "P0 PT"},
+      {"updst", "UP0 UPT"},
+      {"pred", "P0 !P1 PT UP0"},
+      {"carry", "P0 !PT"},
+      {"imm", "0x0 0x1f 0xff -0x1"},
+      {"scalar", "0x0 0x40 0x1fc -0x1 UR4 ~URZ"},
+      {"shared", "[RZ] [R4] [R8.X16+UR4+-0x10] [0x3f0] [0x3ff]"},
+      {"global", "[R12.64] [R4.64] [R12.64+0x7ff0] [R12.64+0x7fff] [R8.U32+UR4] desc[UR4][RZ.64]"},
+      {"const", "c[0x0][0x160] c[0x0][R8] c[0x0][R4+-0x4] c[0x1f][R8]"},
+      {"label", "`(start) `(end)"},
+      {"barrier", "B0 B15"},
+      {"scoreboard", "SB0 SB5"},
+      {"name", "PR SR_TID.Z SR_CLOCKLO {5}"},
+      {"bits", "V0 V2047"},
+      {"", "R0 R4 R8 RZ -R4 V2044 UR4 0x20 -0x1 1e30 1,1 c[0x0][0x160] R4.H1 R4.H1_H1"},
+  };
+  const auto pick = [&](std::string_view words, char separator = ' ') {
+    const std::vector<std::string_view> all = split(words, separator);
+    return std::string(all[random() % all.size()]);
+  };
+  std::string text = pick("@P0 @PT @PT") + " " + std::string(opcode.name);
+  for (const Choice& choice : opcode.modifiers) {
+    const std::string word = pick(pick(choice.words), '=');
+    if (!word.empty() && word != "-" && (choice.required || random() % 2 == 0)) text += "." + word;
+  }
+  std::vector<std::string> operands;
+  for (const Role& role : parse_pattern(opcode.operands)) {
+    if (!role.optional || random() % 2 == 0)
+      operands.push_back(pick(kOperands.at(role.is_source() ? "" : role.word)));
+  }
+  return text + " " + join(operands, ", ");
+}
+
+// Any other way out, a crash or a sanitizer's report included, fails the test.
+TEST(Decode, EditedCodeRunsOrGivesAnError) {
+  std::mt19937 random(1);
+  const std::string before =
+      "start:\nS2R R8, SR_LANEID\nMOV R4, -0x1\nUMOV UR4, 0x10\nLDC.64 R12, c[0x0][0x160]\n"
+      "ISETP.LT.AND P0, PT, R8, 0x5, PT\n";
+  for (const Family family : families()) {
+    for (const Opcode& opcode : family) {
+      unsigned decoded = 0;
+      for (unsigned attempt = 0; attempt < 2000 && decoded < 12; ++attempt) {
+        try {
+          Grid grid = grid_of(before + random_statement(opcode, random) + "\nend:\nEXIT", 40);
+          ++decoded;
+          run_functional(grid, {.max_weft_instructions = 100});
+        } catch (const Error& error) {
+          ASSERT_PRED_FORMAT2(testing::IsSubstring, "test.fasm:", error.what());
+        }
+      }
+      EXPECT_GT(decoded, 0) << opcode.name;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace fiber::exec::test
