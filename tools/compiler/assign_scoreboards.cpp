@@ -12,6 +12,9 @@ namespace {
 
 using isa::OpClass;
 
+/// A guess, which only guides which events share a scoreboard.
+constexpr unsigned kCyclesPerInstruction = 2;
+
 /// Something to wait for: that an instruction has read its sources, or written its results.
 struct Event {
   unsigned op = 0;
@@ -21,12 +24,6 @@ struct Event {
   unsigned lead = 0;  ///< how far on it is first awaited
   std::uint8_t scoreboard = isa::kNoScoreboard;
 };
-
-/// About how many instructions a weft could issue meanwhile. It only guides which events share a scoreboard.
-unsigned duration_of(const Op& op, bool results) {
-  if (!results) return 6;
-  return op.op_class() == OpClass::kAtomic || op.opcode() == "LDG" || op.opcode() == "LD" ? 150 : 15;
-}
 
 /// Follows all paths from an instruction to those that await the event. Nothing if none does.
 std::optional<Event> event_of(const InstructionGraph& graph, unsigned op, bool results) {
@@ -66,17 +63,21 @@ class ScoreboardAssignment {
 
  private:
   [[nodiscard]] unsigned duration(const Event& event) const {
-    return duration_of(*graph_.ops[event.op], event.results);
+    return usual_cycles(*graph_.ops[event.op], event.results) / kCyclesPerInstruction;
   }
 
-  /// How much longer the wait for `first` gets if `second` issues before it and has the same scoreboard.
+  /// The work that is held up if `second` issues while `first` is in flight, with the same scoreboard:
+  /// whichever is awaited sooner then waits for the other too.
   [[nodiscard]] unsigned delay(const Event& first, const Event& second) const {
     const auto issue = first.flight.find(second.op);
     if (issue == first.flight.end() && first.op != second.op) return 0;
     const unsigned start = first.op == second.op ? 0 : issue->second;
-    const unsigned needed = std::max(first.lead, duration(first));
-    const unsigned done = start + std::min(duration(second), second.lead);
-    return done > needed ? done - needed : 0;
+    // Each is when it is awaited, and when it is done.
+    const std::pair one{first.lead, duration(first)};
+    const std::pair other{start + second.lead, start + duration(second)};
+    const auto [sooner, later] = std::minmax(one, other);
+    const unsigned resumed = std::max(sooner.first, sooner.second);
+    return later.second > resumed ? std::min(later.second - resumed, later.first - sooner.first) : 0;
   }
 
   void choose_scoreboard(Event& event, std::uint8_t reserved) {

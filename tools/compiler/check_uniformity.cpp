@@ -25,12 +25,13 @@ void check_uniformity(const Function& function) {
   const Divergence divergence(function);
   for (unsigned b = 0; b < function.blocks.size(); ++b) {
     for (const Op& op : function.blocks[b].ops) {
-      if (op.needs_uniform_source() && divergence.varying.contains(op.operand(1).index)) {
+      if (op.needs_uniform_source() && divergence.varying_sources.contains(&op)) {
         throw InputError(op.place(),
                          fmt::format("this pool index or mask may differ between the lanes of a weft\n  {}",
                                      kUniformHint));
       }
-      if (!collective_name(op).empty() && (divergence.diverged.contains(b) || divergence.reads_varying(op))) {
+      if (!collective_name(op).empty() &&
+          (divergence.diverged.contains(b) || divergence.varying_guards.contains(&op))) {
         throw InputError(op.place(),
                          fmt::format("this {} is under a condition that may differ between the lanes of a "
                                      "weft\n  {}",

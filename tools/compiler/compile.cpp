@@ -42,6 +42,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   remove_dead_code(function);
   sink_arithmetic(function);
   fold_writes(function);
+  fill_shadows(function);
   allocate_registers(function);
   RegisterMap map = place_windows(function, pool_registers, wefts_per_subpartition);
   assign_scoreboards(function);

@@ -58,49 +58,77 @@ std::vector<unsigned> region_of(const Function& function, unsigned branch) {
   return region;
 }
 
-}  // namespace
-
-bool Divergence::reads_varying(const Op& op) const {
-  return std::ranges::any_of(op.reads(), [&](Register reg) { return varying.contains(reg); });
+bool reads_varying(const Op& op, const BitSet& varying, bool as_guard) {
+  return std::ranges::any_of(op.runs(), [&](const Run& run) {
+    if (run.written || run.file == File::kShared || (run.operand == Run::kGuard) != as_guard) return false;
+    bool varies = false;
+    for (unsigned i = 0; i < run.width; ++i) varies |= varying.contains(run.first() + i);
+    return varies;
+  });
 }
 
-Divergence::Divergence(const Function& function)
-    : varying(function.register_count()), diverged(function.blocks.size()) {
-  const std::vector<std::vector<const Op*>> definitions = function.definitions();
-  const auto result_varies = [&](const Op& op, Register reg, unsigned b) {
-    if (function.file_of(reg) == File::kUniform || function.file_of(reg) == File::kUniformPredicate)
-      return false;
-    bool some_lanes = diverged.contains(b);
-    bool varying_source = false;
-    for (const Run& run : op.runs()) {
-      if (run.written || run.file == File::kShared) continue;
-      for (unsigned i = 0; i < run.width; ++i) {
-        (run.operand == Run::kGuard ? some_lanes : varying_source) |= varying.contains(run.first() + i);
-      }
-    }
-    // With one definition, the lanes that skip it have no value to differ by.
-    const bool repeatable = definitions[reg].size() == 1 && op.pure() && !broadcasts(op, varying);
-    if (some_lanes && !repeatable) return true;
-    return !broadcasts(op, varying) && (varying_source || varies_by_nature(op));
-  };
-  BitSet split(function.blocks.size());
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (unsigned b = 0; b < function.blocks.size(); ++b) {
-      const Block& block = function.blocks[b];
-      for (const Op& op : block.ops) {
-        for (const Register reg : op.writes()) {
-          if (varying.contains(reg) || !result_varies(op, reg, b)) continue;
-          varying.insert(reg);
-          changed = true;
-        }
-      }
-      if (block.successors.size() < 2 || split.contains(b) || !reads_varying(block.ops.back())) continue;
-      split.insert(b);
-      for (const unsigned member : region_of(function, b)) diverged.insert(member);
-      changed = true;
+/// Follows the registers whose lanes may differ through the function, until nothing more turns up.
+class DivergenceSearch {
+ public:
+  DivergenceSearch(const Function& function, Divergence& result)
+      : function_(function),
+        result_(result),
+        definitions_(function.definitions()),
+        entries_(function.blocks.size(), BitSet(function.register_count())),
+        split_(function.blocks.size()) {}
+
+  void run() {
+    for (bool changed = true; changed;) {
+      changed = false;
+      for (unsigned b = 0; b < entries_.size(); ++b) changed |= visit(b);
     }
   }
+
+ private:
+  bool visit(unsigned b) {
+    const Block& block = function_.blocks[b];
+    BitSet varying = entries_[b];
+    for (const Op& op : block.ops) step(op, result_.diverged.contains(b), varying);
+    bool changed = false;
+    for (const unsigned successor : block.successors) changed |= entries_[successor].insert_all(varying);
+    if (block.successors.size() < 2 || split_.contains(b)) return changed;
+    const Op* branch = &block.ops.back();
+    if (!result_.varying_guards.contains(branch) && !result_.varying_sources.contains(branch)) return changed;
+    split_.insert(b);
+    for (const unsigned member : region_of(function_, b)) result_.diverged.insert(member);
+    return true;
+  }
+
+  void step(const Op& op, bool diverged, BitSet& varying) {
+    const bool guard = reads_varying(op, varying, true);
+    const bool source = reads_varying(op, varying, false);
+    if (guard) result_.varying_guards.insert(&op);
+    if (source) result_.varying_sources.insert(&op);
+    const bool broadcast = broadcasts(op, varying);
+    for (const Register reg : op.writes()) {
+      const File file = function_.file_of(reg);
+      if (file == File::kUniform || file == File::kUniformPredicate) continue;
+      // With one definition, the lanes that skip it have no value to differ by.
+      const bool repeatable = definitions_[reg].size() == 1 && op.pure() && !broadcast;
+      if (((diverged || guard) && !repeatable) || (!broadcast && (source || varies_by_nature(op)))) {
+        varying.insert(reg);
+      } else if (op.kills()) {
+        varying.erase(reg);
+      }
+    }
+  }
+
+  const Function& function_;
+  Divergence& result_;
+  std::vector<std::vector<const Op*>> definitions_;
+  std::vector<BitSet> entries_;  ///< the varying registers at the start of each block
+  BitSet split_;                 ///< blocks whose branch is known to diverge
+};
+
+}  // namespace
+
+Divergence::Divergence(const Function& function) : diverged(function.blocks.size()) {
+  DivergenceSearch(function, *this).run();
 }
 
 }  // namespace fiber::compiler

@@ -10,8 +10,6 @@
 namespace fiber::compiler {
 namespace {
 
-constexpr unsigned kMaxInlinedCalls = 1000;
-
 bool ends_block(const Op& op) {
   return jumps(op) || op.opcode() == "EXIT" || op.opcode() == "RET" ||
          op.op_class() == isa::OpClass::kSetFiberNum;
@@ -49,6 +47,11 @@ std::vector<Block> split_into_blocks(const exec::Program& program) {
     Op op(program.architecture, statements[i], program.instructions[i]);
     refuse_unless_understood(op);
     if (op.opcode() == "NOP") continue;
+    // ptxas also uses CALL as a far branch, and then its label is no function's name.
+    if (op.opcode() == "CALL" && op.label()->starts_with(".L")) {
+      op = OpMaker(program.architecture, op.text().source)("BRA", {label_operand(*op.label())},
+                                                           op.text().guard);
+    }
     if (const std::string* label = op.label()) op.set_label(block_labels[*label]);
     blocks.back().ops.push_back(op);
     if (ends_block(op)) blocks.emplace_back();
@@ -126,42 +129,50 @@ void Function::drop_unreachable_blocks() {
 // A return address is a number in a register, which would be wrong once instructions have moved.
 void Function::inline_calls() {
   for (unsigned b = 0, calls = 0; b < blocks.size(); ++b) {
-    if (!ends_with(blocks[b], "CALL")) continue;
-    if (++calls > kMaxInlinedCalls) {
+    if (ends_with(blocks[b], "CALL")) inline_call(b, ++calls);
+  }
+}
+
+/// Its own blocks, without those of the subroutines that it calls.
+std::vector<unsigned> Function::subroutine_of(unsigned caller) const {
+  const unsigned entry = blocks[caller].successors.back();
+  const auto calls = [&](unsigned b) { return ends_with(blocks[b], "CALL"); };
+  for (const unsigned b : reach({entry}, [](unsigned) { return false; }).members()) {
+    if (calls(b) && blocks[b].successors.back() == entry) {
       throw InputError(blocks[b].ops.back().place(), "the compiler inlines all calls, and this one recurs");
     }
-    inline_call(b, calls);
   }
+  BitSet body(blocks.size());
+  for (std::vector<unsigned> starts{entry}; body.insert_all(reach(starts, calls));) {
+    for (const unsigned b : body.members()) {
+      if (calls(b)) starts.push_back(b + 1);
+    }
+  }
+  return body.members();
 }
 
 void Function::inline_call(unsigned caller, unsigned serial) {
   const Op call = blocks[caller].ops.back();
-  const std::vector<unsigned> body =
-      reach({blocks[caller].successors.back()}, [](unsigned) { return false; }).members();
-  std::map<std::string, std::string> copies;
-  // ptxas also uses CALL as a far branch, which needs no copy.
-  if (std::ranges::any_of(body, [&](unsigned b) { return ends_with(blocks[b], "RET"); })) {
-    std::string& resume = blocks.at(caller + 1).label;
-    if (resume.empty()) resume = fmt::format(".L_return_{}", serial);
-    const isa::OperandText back = label_operand(resume);
-    for (const unsigned b : body) {
-      if (!blocks[b].label.empty()) copies[blocks[b].label] = fmt::format(".L_call_{}_{}", serial, b);
-    }
-    for (const unsigned b : body) {
-      Block copy = blocks[b];
-      if (!copy.label.empty()) copy.label = copies[copy.label];
-      for (Op& op : copy.ops) {
-        if (op.opcode() == "RET") {
-          op = maker_for(call)("BRA", {back}, op.text().guard);
-        } else if (op.label() != nullptr && copies.contains(*op.label())) {
-          op.set_label(copies[*op.label()]);
-        }
+  const OpMaker make = maker_for(call);
+  const std::vector<unsigned> body = subroutine_of(caller);
+  std::string& resume = blocks.at(caller + 1).label;
+  if (resume.empty()) resume = fmt::format(".L_return_{}", serial);
+  const isa::OperandText back = label_operand(resume);
+  std::map<std::string, std::string> copies{{"", ""}};
+  for (const unsigned b : body) copies.try_emplace(blocks[b].label, fmt::format(".L_call_{}_{}", serial, b));
+  for (const unsigned b : body) {
+    Block copy = blocks[b];
+    copy.label = copies[copy.label];
+    for (Op& op : copy.ops) {
+      if (op.opcode() == "RET") {
+        op = make("BRA", {back}, op.text().guard);
+      } else if (op.label() != nullptr && copies.contains(*op.label())) {
+        op.set_label(copies[*op.label()]);
       }
-      blocks.push_back(std::move(copy));
     }
+    blocks.push_back(std::move(copy));
   }
-  const std::string target = copies.empty() ? *call.label() : copies[*call.label()];
-  blocks[caller].ops.back() = maker_for(call)("BRA", {label_operand(target)}, call.text().guard);
+  blocks[caller].ops.back() = make("BRA", {label_operand(copies[*call.label()])}, call.text().guard);
   connect();
 }
 

@@ -73,6 +73,7 @@ class Function {
 
  private:
   void inline_calls();
+  [[nodiscard]] std::vector<unsigned> subroutine_of(unsigned caller) const;
   void inline_call(unsigned caller, unsigned serial);
   void drop_unreachable_blocks();
 

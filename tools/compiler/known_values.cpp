@@ -8,6 +8,7 @@ namespace fiber::compiler {
 namespace {
 
 using isa::OperandKind;
+using Operands = std::vector<const isa::OperandText*>;
 
 constexpr unsigned kWordBits = 32;
 
@@ -65,8 +66,8 @@ bool is_main_result(const Op& op, Register reg) {
 }
 
 /// Its inputs that are numbers.
-std::vector<const isa::OperandText*> inputs_of(const Op& op) {
-  std::vector<const isa::OperandText*> inputs;
+Operands inputs_of(const Op& op) {
+  Operands inputs;
   for (std::size_t i = 1; i < op.text().operands.size(); ++i) {
     const OperandKind kind = op.operand(i).kind;
     if (kind != OperandKind::kPredicate && kind != OperandKind::kUniformPredicate)
@@ -76,12 +77,21 @@ std::vector<const isa::OperandText*> inputs_of(const Op& op) {
 }
 
 /// The operands that it adds up, if that is all it does.
-std::vector<const isa::OperandText*> addends_of(const Op& op) {
+Operands addends_of(const Op& op) {
   if (op.copied() != nullptr) return {op.copied()};
-  const std::vector<const isa::OperandText*> inputs = inputs_of(op);
+  const Operands inputs = inputs_of(op);
   if (vector_opcode(op) == "IADD3" || op.opcode() == "VIADD") return inputs;
   if (op.opcode() == "IMAD" && op.has("IADD")) return {inputs[0], inputs[2]};
   return {};
+}
+
+/// The operands that go into its result as they are, whatever else does.
+Operands unscaled_inputs_of(const Op& op) {
+  const std::string_view opcode = vector_opcode(op);
+  if (opcode == "R2UR") return inputs_of(op);
+  if (opcode == "LEA") return {inputs_of(op)[1]};
+  if (opcode == "IMAD" && !op.has("IADD")) return {inputs_of(op)[2]};
+  return addends_of(op);
 }
 
 unsigned scale_of(const isa::OperandText& address) {
@@ -157,6 +167,33 @@ LowBits KnownValues::low_bits(const Sum::Term& term) const {
   return bits_[term.reg].value_or(LowBits{}) * exactly(1U << term.shift);
 }
 
+std::int64_t KnownValues::constant_within(const Sum::Term& term) const {
+  std::vector<Register> path;
+  return constant_within(term.reg, path) * (1 << term.shift);
+}
+
+std::int64_t KnownValues::constant_within(Register reg, std::vector<Register>& path) const {
+  constexpr std::size_t kDeepest = 6;
+  if (path.size() == kDeepest || std::ranges::count(path, reg) != 0) return 0;
+  path.push_back(reg);
+  // Of a loop's induction variable, this takes the first value and not the step.
+  std::int64_t largest = 0;
+  for (const Op* op : definitions_[reg]) {
+    std::int64_t total = 0;
+    for (const isa::OperandText* addend : is_main_result(*op, reg) ? unscaled_inputs_of(*op) : Operands{}) {
+      const LowBits bits = operand_bits(*addend).value_or(LowBits{});
+      if (bits.constant()) {
+        total += static_cast<std::int32_t>(bits.value);
+      } else if (is_register(*addend) && !addend->negate) {
+        total += constant_within(addend->index, path);
+      }
+    }
+    largest = std::max(largest, total);
+  }
+  path.pop_back();
+  return largest;
+}
+
 Sum KnownValues::sum_of(const isa::OperandText& operand) const {
   Sum sum{.constant = static_cast<std::uint32_t>(operand.value)};
   if (operand.kind != OperandKind::kInteger && operand.index >= kFirstVirtual) {
@@ -174,7 +211,7 @@ void KnownValues::add_term(Sum::Term term, Sum& sum) const {
   // With one definition each, the addend still has the value that went into the sum.
   const auto defined_once = [&](Register reg) { return definitions_[reg].size() == 1; };
   std::uint32_t constant = 0;
-  std::vector<const isa::OperandText*> variables;
+  Operands variables;
   if (defined_once(term.reg) && is_main_result(*definitions_[term.reg][0], term.reg)) {
     for (const isa::OperandText* addend : addends_of(*definitions_[term.reg][0])) {
       const LowBits bits = operand_bits(*addend).value_or(LowBits{});

@@ -43,10 +43,14 @@ class KnownValues {
   /// An address, a register or an immediate, with the constants that were added to its registers taken out.
   [[nodiscard]] Sum sum_of(const isa::OperandText& operand) const;
 
+  /// The constant that went into a term and cannot be taken out, as far as its definitions show one.
+  [[nodiscard]] std::int64_t constant_within(const Sum::Term& term) const;
+
  private:
   [[nodiscard]] std::optional<LowBits> operand_bits(const isa::OperandText& operand) const;
   [[nodiscard]] std::optional<LowBits> result_bits(const Op& op) const;
   void add_term(Sum::Term term, Sum& sum) const;
+  [[nodiscard]] std::int64_t constant_within(Register reg, std::vector<Register>& path) const;
 
   std::vector<std::vector<const Op*>> definitions_;
   std::vector<std::optional<LowBits>> bits_;  ///< empty: no definition has been seen yet

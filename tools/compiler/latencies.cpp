@@ -42,6 +42,7 @@ unsigned vector_result(const Op& writer, const Op& reader) {
   const Pipe from = pipe_of(writer);
   const Pipe to = pipe_of(reader);
   if (from == Pipe::kMatrix) return matrix_result(writer, reader);
+  if (from == Pipe::kHalfTensor && to == Pipe::kControl) return 6;
   if (from == Pipe::kHalfTensor) return to == from ? 8 : to == Pipe::kQueued && !is_ampere(writer) ? 7 : 10;
   if (to == Pipe::kUniform) return 8;
   if (to == Pipe::kMatrix) return 7;
@@ -172,6 +173,11 @@ unsigned issue_interval(const Op& earlier, const Op& later) {
                  ? 1
                  : 2;
   }
+}
+
+unsigned usual_cycles(const Op& op, bool results) {
+  if (!results) return 12;
+  return op.op_class() == OpClass::kAtomic || op.opcode() == "LDG" || op.opcode() == "LD" ? 300 : 30;
 }
 
 Awaited awaited_of(const Op& earlier, const Op& later) {

@@ -23,6 +23,10 @@ unsigned least_stall(const Op& op);
 /// The cycles for which `earlier` keeps `later` out of their pipe. Hardware does enforce this one.
 unsigned issue_interval(const Op& earlier, const Op& later);
 
+/// About how long an instruction without a fixed latency takes to give its results, or else to read its
+/// sources. For choices that affect only speed.
+unsigned usual_cycles(const Op& op, bool results);
+
 /// What `later` must wait for, by scoreboard, of an instruction without a fixed latency.
 struct Awaited {
   bool sources = false;  ///< that it has read its sources

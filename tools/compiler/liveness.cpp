@@ -108,6 +108,16 @@ Liveness::Liveness(const Function& function)
   }
 }
 
+unsigned pressure_of(const Function& function, const std::vector<Op>& ops, BitSet live) {
+  std::ptrdiff_t most = 0;
+  std::for_each(ops.rbegin(), ops.rend(), [&](const Op& op) {
+    step_back(op, live);
+    const auto is_vector = [&](Register reg) { return function.file_of(reg) == File::kVector; };
+    most = std::max(most, std::ranges::count_if(live.members(), is_vector));
+  });
+  return static_cast<unsigned>(most);
+}
+
 void find_guarded_kills(Function& function) {
   // Start from the hope that all kill, or a write in a loop would keep itself live round the back edge.
   for (Block& block : function.blocks) {

@@ -17,6 +17,9 @@ struct Liveness {
 /// Turns what is live after `op` into what is live before it.
 void step_back(const Op& op, BitSet& live);
 
+/// The most vector registers that are live at once in `ops`, after which `live` are.
+unsigned pressure_of(const Function& function, const std::vector<Op>& ops, BitSet live);
+
 /// Finds the guarded instructions whose destinations' old values nothing can read: all readers have the same
 /// guard, or a write under the opposite guard follows. Without this, such registers would seem live far back.
 void find_guarded_kills(Function& function);

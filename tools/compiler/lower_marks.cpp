@@ -27,7 +27,10 @@ struct Mark {
 std::optional<Mark> mark_of(const Op& op, const KnownValues& values) {
   if (op.opcode() != "LDS" && op.opcode() != "STS") return std::nullopt;
   Sum address = values.sum_of(op.operand(op.opcode() == "LDS" ? 1 : 0));
-  const unsigned kind = (address.constant - marks::kFirstAddress) / marks::kSpan;
+  // nvcc may have added the mark's address to an index. There it does no harm, since views wrap round.
+  std::uint32_t constant = address.constant;
+  for (const Sum::Term& term : address.terms) constant += values.constant_within(term);
+  const unsigned kind = (constant - marks::kFirstAddress) / marks::kSpan;
   if (kind >= marks::kKinds) return std::nullopt;
   address.constant -= marks::kFirstAddress + kind * marks::kSpan + marks::kSpan / 2;
   return Mark{static_cast<Kind>(kind), std::move(address)};
@@ -54,8 +57,40 @@ std::optional<Op> lowered_query(const Op& op, Kind kind, const OpMaker& make) {
   }
 }
 
-/// These go first, since pool addresses are made from them.
-void lower_queries(Function& function) {
+/// Every pool address is computed from a kZero mark. One that is not recognised must not pass for shared
+/// memory.
+void refuse_lost_marks(const Function& function, const KnownValues& values, BitSet derived) {
+  const auto reads_derived = [&](const Op& op) {
+    return std::ranges::any_of(op.reads(), [&](Register reg) { return derived.contains(reg); });
+  };
+  const auto addresses_derived = [&](const Op& op) {
+    return (op.opcode() == "LDS" || op.opcode() == "STS") &&
+           std::ranges::any_of(op.runs(), [&](const Run& run) {
+             return run.operand != Run::kGuard &&
+                    op.operand(run.operand).kind == isa::OperandKind::kAddress &&
+                    derived.contains(run.first());
+           });
+  };
+  for (std::size_t known = 0; known != derived.members().size();) {
+    known = derived.members().size();
+    for (const Block& block : function.blocks) {
+      for (const Op& op : block.ops) {
+        if (!reads_derived(op)) continue;
+        if (op.pure()) {
+          for (const Register reg : op.writes()) derived.insert(reg);
+        } else if (addresses_derived(op) && !mark_of(op, values)) {
+          throw InputError(op.place(),
+                           "the compiler cannot follow this address in the pool\n  hint: index the pool's "
+                           "arrays; do not store or choose between pointers into it");
+        }
+      }
+    }
+  }
+}
+
+/// These go first, since pool addresses are made from them. Returns the registers of the kZero marks.
+BitSet lower_queries(Function& function) {
+  BitSet zeros(function.register_count());
   const KnownValues values(function);
   rewrite_blocks(function, [&](const Block& block) {
     std::vector<Op> ops;
@@ -63,9 +98,11 @@ void lower_queries(Function& function) {
       const std::optional<Mark> mark = mark_of(op, values);
       ops.push_back(mark ? lowered_query(op, mark->kind, function.maker_for(op)).value_or(op) : op);
       ops.back().set_kills(op.kills());
+      if (mark && mark->kind == Kind::kZero) zeros.insert(op.operand(0).index);
     }
     return ops;
   });
+  return zeros;
 }
 
 /// A pool register, as a view that is known at run time and a number that is known now.
@@ -221,9 +258,11 @@ class MarkLowering {
   void lower_bits(const Op& op, const Mark& mark, std::string_view mnemonic) {
     const Sum stored = values_.sum_of(op.operand(1));
     if (stored.terms.empty()) refuse_two_blocks(op, mark, stored.constant);
-    const isa::OperandText mask = stored.terms.empty()
-                                      ? immediate(stored.constant)
-                                      : uniform_register(copies_.value_of(op.operand(1).index, op));
+    // nvcc may have copied the mask from a uniform register only to store it.
+    const Register source =
+        stored.terms.size() == 1 && stored.constant == 0 ? stored.terms[0].reg : op.operand(1).index;
+    const isa::OperandText mask =
+        stored.terms.empty() ? immediate(stored.constant) : uniform_register(copies_.value_of(source, op));
     const unsigned number = enter_view(op, address_of(op, mark), kVectorRegisters);
     ops_.push_back(function_.maker_for(op)(mnemonic, {shared_register(number), mask}, op.text().guard));
   }
@@ -267,7 +306,8 @@ void split_at_setfibernum(Function& function) {
 }  // namespace
 
 unsigned lower_marks(Function& function) {
-  lower_queries(function);
+  const BitSet zeros = lower_queries(function);
+  refuse_lost_marks(function, KnownValues(function), zeros);
   const unsigned pool_registers = MarkLowering(function).run();
   split_at_setfibernum(function);
   return pool_registers;

@@ -99,9 +99,9 @@ std::string keep_users_frames(std::string_view disassembly) {
 NvccResult run_nvcc(const std::string& source, isa::Architecture architecture,
                     const std::vector<std::string>& definitions) {
   read_text_file(source);  // for its errors, which are clearer than nvcc's
+  const Workspace workspace(source, definitions);
   const std::string nvcc = toolchain::require_cuda_tool("nvcc");
   const std::string nvdisasm = toolchain::require_cuda_tool("nvdisasm");
-  const Workspace workspace(source, definitions);
   const toolchain::ProcessResult built =
       workspace.run({fs::absolute(nvcc), "-cubin", "-std=c++17", "-lineinfo", "-Iinclude",
                      fmt::format("-arch={}", isa::name_of(architecture)), "-o", "main.cubin", "main.cu"});

@@ -36,6 +36,9 @@ void sink_arithmetic(Function& function);
 /// Makes instructions write V registers themselves in place of being copied there.
 void fold_writes(Function& function);
 
+/// Where folding has left matrix instructions back to back, moves later work into the cycles between them.
+void fill_shadows(Function& function);
+
 /// Gives virtual registers physical ones, the lowest to the code that most wefts run.
 void allocate_registers(Function& function);
 

@@ -7,17 +7,6 @@
 namespace fiber::compiler {
 namespace {
 
-/// The most vector registers that are live at once.
-unsigned pressure_of(const Function& function, const std::vector<Op>& ops, BitSet live) {
-  std::ptrdiff_t most = 0;
-  std::for_each(ops.rbegin(), ops.rend(), [&](const Op& op) {
-    step_back(op, live);
-    const auto is_vector = [&](Register reg) { return function.file_of(reg) == File::kVector; };
-    most = std::max(most, std::ranges::count_if(live.members(), is_vector));
-  });
-  return static_cast<unsigned>(most);
-}
-
 /// Sets cut the block into stretches. Arithmetic goes to the last stretch that
 /// its users allow, and keeps its order there.
 std::vector<Op> sunk(const std::vector<Op>& ops) {

@@ -94,6 +94,8 @@ __device__ __forceinline__ void multiply(u32 matrix, u32 stages, half* y) {
     return stages + group % kStages * kStageBytes + first_row * kRowBytes;
   };
 
+  const Pool* source[2] = {&fiber::pool<Pool>(first_tile / kPoolTiles),
+                           &fiber::pool<Pool>(first_tile / kPoolTiles + 1)};
   Sums<kMatrixFragments, kMatrixTiles> sums;
   Activations<kMatrixFragments> a[2][kSlotSteps];
   const auto load_chunk = [&](u32 group, int chunk) {
@@ -111,10 +113,10 @@ __device__ __forceinline__ void multiply(u32 matrix, u32 stages, half* y) {
         fiber::set_empty(x_tokens[group % kStages], x_bits);
         fiber::take_full(x_tokens[(group + 1) % kStages], x_bits);
       }
-      if (run == 0) load_chunk(group + (chunk + 1) / kChunks, (chunk + 1) % kChunks);
-      const auto* b =
-          &fiber::pool<Pool>(first_tile / kPoolTiles + run).b[chunk % kSlots][first_tile % kPoolTiles];
+
+      const auto* b = &source[run]->b[chunk % kSlots][first_tile % kPoolTiles];
       fiber::take_full(*b, b_bits);
+      if (run == 0) load_chunk(group + (chunk + 1) / kChunks, (chunk + 1) % kChunks);
 #pragma unroll
       for (int s = 0; s < kSlotSteps; ++s) {
 #pragma unroll
