@@ -42,8 +42,26 @@ void iadd3(const Instruction& in, Context& context) {
   context.write(in[0], each_lane(sum));
 }
 
+void iadd3_wide(const Instruction& in, Context& context) {
+  WideLanes sum{};
+  for (const unsigned role : {3, 4, 5}) {
+    const WideLanes term = context.read_wide(in[role]);
+    for (unsigned i = 0; i < kLanes; ++i) {
+      const std::uint64_t bits = in[role].invert ? ~term[i] : term[i];
+      sum.set(i, in[role].negate ? sum[i] - bits : sum[i] + bits);
+    }
+  }
+  context.write_wide(in[0], sum);
+}
+
 void refine_iadd3(Decoding& decoding) {
   Decoding::require(decoding.has(6) == (decoding.modifiers().extended != 0), "a carry in and .X go together");
+  if (decoding.modifiers().type == 0) return;
+  Decoding::require(decoding.instruction[0].kind == isa::OperandKind::kUniformRegister && !decoding.has(1) &&
+                        !decoding.has(6),
+                    ".64 is for the uniform datapath, with no carries");
+  decoding.instruction.semantics = iadd3_wide;
+  for (const unsigned role : {0, 3, 4, 5}) decoding.widen(role, 2);
 }
 
 void viadd(const Instruction& in, Context& context) {
@@ -207,6 +225,7 @@ void refine_idp(Decoding& decoding) {
                     ".4A takes bytes, and .2A takes halves and .LO or .HI");
 }
 
+constexpr Choice kPairs{&Modifiers::type, "- 64"};
 constexpr Choice kImadWidth{&Modifiers::mode, "- WIDE HI"};
 // How the disassembler points out a multiplication by 0, 1 or a power of two.
 constexpr Choice kImadAlias{nullptr, "MOV IADD SHL"};
@@ -220,7 +239,8 @@ constexpr Choice kDotTypeB{&Modifiers::source_type, "S8 U8", true};
 
 // clang-format off
 constexpr Opcode kOpcodes[] = {
-    {"IADD3", OpClass::kAlu, {kCarryIn}, "dst pdst? pdst? -A -b -c carry? carry?", iadd3, refine_iadd3, "UIADD3"},
+    {"IADD3", OpClass::kAlu, {kCarryIn, kPairs},
+     "dst pdst? pdst? -A -b -c carry? carry?", iadd3, refine_iadd3, "UIADD3"},
     {"VIADD", OpClass::kIntegerMul, {}, "dst -A -b", viadd},
     {"IMAD", OpClass::kIntegerMul, {kImadWidth, kImadAlias, kSignedness, kCarryIn},
      "dst pdst? A -b -c carry?", imad, refine_imad, "UIMAD"},

@@ -48,6 +48,7 @@ TEST(Semantics, OtherForms) {
       {"LEA R2, P0, R1, R2, 0x4\nIMAD.X R0, RZ, RZ, R2, P0", 0x0fffffff, 0x20, 0x11},
       {"LEA R0, -R1, R2, 0x2", 3, 100, 88},
       {"LEA.HI.X.SX32 R0, R1, R2, 0x3, PT", 0x80000000, 10, 7},
+      {"R2UR UR4, R1\nR2UR UR5, R2\nUIADD3.64 UR6, UR4, -0x2, UR4\nMOV R0, UR7", 0x80000001, 3, 7},
       {"POPC R0, ~R1", 0xff, 0, 24},
       {"R2P PR, R1.B1, 0x7f\nP2R.B2 R0, PR, R2, 0x0f", 0x5a00, 0xffffffff, 0xfffaffff},
       {"PLOP3.LUT P0, P1, PT, !PT, PT, 0x20, 0xdf\nP2R R0, PR, RZ, 0x3", 0, 0, 1},
