@@ -1,5 +1,6 @@
 #include "hw/simulate.hpp"
 
+#include "hw/fresh_context.hpp"
 #include "hw/memory/l2.hpp"
 #include "hw/sm.hpp"
 #include "models/exec/functional.hpp"
@@ -9,22 +10,6 @@ extern "C" __attribute__((weak)) int sc_main(int /*argc*/, char* /*argv*/[]) { r
 
 namespace fiber::hw {
 namespace {
-
-/// SystemC elaborates once in a context, so each simulation gets a new one.
-class FreshContext {
- public:
-  FreshContext() { sc_core::sc_curr_simcontext = context_.get(); }
-  FreshContext(const FreshContext&) = delete;
-  FreshContext& operator=(const FreshContext&) = delete;
-  ~FreshContext() {
-    context_.reset();
-    sc_core::sc_curr_simcontext = previous_;
-  }
-
- private:
-  sc_core::sc_simcontext* previous_ = sc_core::sc_curr_simcontext;
-  std::unique_ptr<sc_core::sc_simcontext> context_ = std::make_unique<sc_core::sc_simcontext>();
-};
 
 SimulationResult time_busiest_sm(const config::Config& config, exec::Grid& grid,
                                  const SimulationOptions& options) {

@@ -14,11 +14,20 @@ Fetch::Fetch(const config::Config& config, std::size_t instructions)
   }
 }
 
+// Pseudo-random, so that a loop just too long for the cache loses a little, as on silicon, not everything.
+unsigned& Fetch::victim_for(unsigned line) {
+  while (true) {
+    victim_seed_ = victim_seed_ * 1664525U + 1013904223U;
+    unsigned& victim = resident_[(victim_seed_ >> 16U) % resident_.size()];
+    const bool being_prefetched =
+        victim <= line + params_.prefetch_lines && line <= victim + params_.prefetch_lines;
+    if (!being_prefetched) return victim;
+  }
+}
+
 void Fetch::request(unsigned line, Cycle now) {
   if (arrival_[line] != kNever) return;
-  // A pseudo-random victim: a loop just too long for the cache loses a little, as on silicon, not everything.
-  victim_seed_ = victim_seed_ * 1664525U + 1013904223U;
-  unsigned& victim = resident_[(victim_seed_ >> 16U) % resident_.size()];
+  unsigned& victim = victim_for(line);
   arrival_[victim] = kNever;
   victim = line;
   const Cycle start = std::max(now, link_free_at_);

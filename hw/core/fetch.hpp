@@ -22,6 +22,7 @@ class Fetch {
   Cycle constant_ready(unsigned line, Cycle now);
 
  private:
+  unsigned& victim_for(unsigned line);
   void request(unsigned line, Cycle now);
 
   config::InstructionFetch params_;

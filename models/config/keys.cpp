@@ -179,7 +179,8 @@ std::vector<Conflict> conflicts_in(const Config& c) {
     if (value < least)
       conflicts.push_back({key, fmt::format("it is {}, and must be at least {} ({})", value, least, what)});
   };
-  at_least("fetch.cache_lines", c.fetch.cache_lines, c.fetch.prefetch_lines + 1, "fetch.prefetch_lines + 1");
+  at_least("fetch.cache_lines", c.fetch.cache_lines, 2 * c.fetch.prefetch_lines + 2,
+           "2 * fetch.prefetch_lines + 2");
   at_least("smem.latency", c.shared.latency, shortest_shared_latency(c),
            "lsu.source_delay + lsu.source_interval + 1");
   at_least("l1.latency", c.l1.latency, c.shared.latency + c.load_store.source_interval + 1,

@@ -1,0 +1,1 @@
+fiber_tests(hw_tests . LINK fiber_hw)
