@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "hw/memory/shared_memory.hpp"
+
 namespace fiber::hw {
 namespace {
 
@@ -103,9 +105,9 @@ void GlobalPath::accept(const MemoryOperation& operation, Cycle now) {
   const auto lines = static_cast<unsigned>(lines_.size());
   tags_free_at_ = now + std::max(1U, divide_rounding_up(lines, params_.tags_per_cycle));
   // Data that bypasses L1 on its way to shared memory is written as it arrives.
-  Wavefronts passes;
+  unsigned passes = 0;
   if (access.lanes != 0 && !(operation.copies && access.bypass_l1)) {
-    passes = access.space == exec::Space::kLocal ? Wavefronts{lines, lines} : count_wavefronts(access);
+    passes = access.space == exec::Space::kLocal ? lines : count_wavefronts(access).needed;
   }
   accesses_.push({operation.result, operation.destination, operation.copies, fence, passes,
                   tags_free_at_ - 1 + hit_cycles_, responses});

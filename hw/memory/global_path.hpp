@@ -5,7 +5,7 @@
 #include "hw/memory/l1_cache.hpp"
 #include "hw/memory/memory_link.hpp"
 #include "hw/memory/memory_queue.hpp"
-#include "hw/memory/shared_memory.hpp"
+
 
 namespace fiber::hw {
 
@@ -18,7 +18,7 @@ class GlobalPath {
     RegisterFile::Run destination;
     bool copies = false;
     bool fence = false;
-    Wavefronts passes;  ///< over L1's data banks
+    unsigned passes = 0;  ///< over L1's data banks
     Cycle looked_up = 0;
     unsigned responses_due = 0;
   };

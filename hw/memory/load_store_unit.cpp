@@ -15,10 +15,10 @@ LoadStoreUnit::LoadStoreUnit(const config::Config& config, const PerSubpartition
 
 void LoadStoreUnit::use_banks(const SharedMemory::In& request, const Ticket& result,
                               const RegisterFile::Run& destination) {
-  const SharedMemory::Out passes = banks_(request);
-  banks_free_at_ = passes.last_pass + 1;
-  clients_[result.weft->subpartition].results->push({result, destination, passes.first_pass + return_cycles_,
-                                                     passes.last_pass + return_cycles_, passes.beats});
+  const SharedMemory::Out used = banks_(request);
+  banks_free_at_ = used.last_pass + 1;
+  clients_[result.weft->subpartition].results->push({result, destination, used.first_pass + return_cycles_,
+                                                     used.last_pass + return_cycles_, used.passes});
 }
 
 void LoadStoreUnit::finish_global(const GlobalPath::Access& access, Cycle now) {

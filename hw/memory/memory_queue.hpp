@@ -63,7 +63,7 @@ class MemoryQueue {
   Cycle bus_free_at_ = 0;
 };
 
-/// Loaded data returns in order, 128 bytes a beat, and yields the write port to arithmetic results.
+/// Loaded data returns in order, a beat for each pass over the banks, and yields the write port to arithmetic results.
 class WriteBackQueue {
  public:
   struct Entry {

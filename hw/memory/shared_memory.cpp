@@ -60,13 +60,12 @@ Wavefronts count_wavefronts(const exec::MemoryAccess& access, bool updates_in_tu
 }
 
 void SharedMemory::access(const In& in, Out& out) {
-  unsigned cycles = in.l1_passes.needed;
-  out.beats = in.l1_passes.ideal;
+  unsigned cycles = out.passes = in.l1_passes;
   if (in.access != nullptr) {
     const Wavefronts wavefronts = count_wavefronts(*in.access, in.atomic);
     stats_.smem_wavefronts += wavefronts.needed;
     stats_.smem_bank_conflicts += wavefronts.needed - wavefronts.ideal;
-    out.beats = wavefronts.ideal;
+    out.passes = wavefronts.needed;
     cycles = wavefronts.needed * (in.atomic ? params_.atomic_cycles : 1);
   }
   out.first_pass = std::max(in.now, free_at_);

@@ -22,12 +22,12 @@ class SharedMemory {
     Cycle now = 0;
     const exec::MemoryAccess* access = nullptr;  ///< to shared memory; null for L1
     bool atomic = false;
-    Wavefronts l1_passes;
+    unsigned l1_passes = 0;
   };
   struct Out {
     Cycle first_pass = 0;
     Cycle last_pass = 0;
-    unsigned beats = 0;  ///< of 128 bytes, in which the data returns
+    unsigned passes = 0;
   };
 
   SharedMemory(const config::Shared& params, Stats& stats) : params_(params), stats_(stats) {}

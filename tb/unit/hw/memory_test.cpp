@@ -40,7 +40,8 @@ TEST(SharedMemory, CountsPassesOverTheBanks) {
 TEST(SharedMemory, ConflictsCostCyclesAndAreCounted) {
   const Kernel kernel{addresses() + "SHF.L.U32 R5, R4, 0x5, RZ\nNOP"};
   const std::string load = "LDS R0, [R5+0x400] ; stall=1 write=0";
-  EXPECT_EQ(cycles_each(kernel, load), 8);
+  EXPECT_EQ(cycles_each(kernel, load), 8 * 2) << "one subpartition takes a beat every other cycle";
+  EXPECT_EQ(cycles_each({kernel.code, 128}, load), 8 * 4);
   EXPECT_EQ(run({kernel.code + "\n" + load}).stats.smem_bank_conflicts, 7);
 }
 
