@@ -73,8 +73,7 @@ void fill_shadows(Function& function) {
   const Liveness liveness(function);
   for (unsigned b = 0; b < function.blocks.size(); ++b) {
     std::vector<Op>& ops = function.blocks[b].ops;
-    const auto multiplies_from_pool = [](const Op& op) { return is_matrix(op) && op.reads_pool(); };
-    if (std::ranges::none_of(ops, multiplies_from_pool)) continue;
+    if (std::ranges::none_of(ops, is_matrix)) continue;
     std::vector<Op> candidate = scheduled(ops);
     const unsigned allowed =
         std::min(kMostRegisters, pressure_of(function, ops, liveness.out[b]) + kExtraRegisters);

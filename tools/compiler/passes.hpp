@@ -36,7 +36,7 @@ void sink_arithmetic(Function& function);
 /// Makes instructions write V registers themselves in place of being copied there.
 void fold_writes(Function& function);
 
-/// Where folding has left matrix instructions back to back, moves later work into the cycles between them.
+/// Moves other work into the cycles between matrix instructions.
 void fill_shadows(Function& function);
 
 /// Gives virtual registers physical ones, the lowest to the code that most wefts run.

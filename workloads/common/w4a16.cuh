@@ -14,6 +14,7 @@
 #include <cuda_fp16.h>
 
 #include <cstdint>
+#include <type_traits>
 
 namespace w4a16 {
 
@@ -41,18 +42,28 @@ __device__ __forceinline__ u32 stage_offset(u32 row, u32 chunk) {
   return row * kRowBytes + (chunk ^ row % 8) * 16;
 }
 
-/// Starts this thread's share of copying rows `first` to `first + kRows - 1` of a group of X to a stage.
-template <int kThreads, int kRows>
-__device__ __forceinline__ void copy_rows(u32 stage, const half* x, u32 group, u32 first, u32 thread) {
-  static_assert(kRows % 8 == 0);
-  const u32 row = thread / kRowChunks, chunk = thread % kRowChunks;
-  const half* from = x + (row * kK + chunk * 8) + (first * kK + group * kGroup);
+/// One thread's share of copying X to the stages, a group at a time. Eight lanes copy one line of 128 bytes.
+template <int kThreads>
+class GroupCopier {
+ public:
+  __device__ __forceinline__ GroupCopier(const half* x, u32 thread)
+      : from_(x + (thread / 8 * kK + thread % 8 * 8)), row_(thread / 8), chunk_(thread % 8) {}
+
+  __device__ __forceinline__ void start_next(u32 stage) {
 #pragma unroll
-  for (int pass = 0; pass < kRows; pass += kThreads / kRowChunks) {
-    const u32 to = stage + (first + pass / 8 * 8) * kRowBytes + stage_offset(row + pass % 8, chunk);
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from + pass * kK) : "memory");
+    for (int i = 0; i < kM * kRowChunks / kThreads; ++i) {
+      const int rows = i / 2 * kThreads / 8, line = i % 2;
+      const u32 to = stage + stage_offset(row_ + rows % 8, chunk_) + rows / 8 * 8 * kRowBytes + 128 * line;
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from_ + rows * kK + 64 * line)
+                   : "memory");
+    }
+    from_ += kGroup;
   }
-}
+
+ private:
+  const half* from_;
+  u32 row_, chunk_;
+};
 
 __device__ __forceinline__ void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 
@@ -88,11 +99,11 @@ struct alignas(sizeof(T) * kCount) Vector {
 template <int kCount>
 struct PackedTiles {
   Vector<u32, 4> words[kCount];
-  Vector<half, kCount> scales;
-  Vector<u8, kCount> zeros;
+  Vector<half2, kCount / 2> scales;
+  u32 zeros;  // a byte each
 };
 
-/// Reads kCount adjacent tiles of a block, a group at a time.
+/// Reads two or four adjacent tiles of a block, a group at a time.
 template <int kCount>
 class TileReader {
  public:
@@ -104,14 +115,17 @@ class TileReader {
     zeros_ = zeros + column;
   }
 
-  __device__ __forceinline__ PackedTiles<kCount> read(u32 group) const {
+  __device__ __forceinline__ PackedTiles<kCount> read_next() {
     PackedTiles<kCount> tiles;
-    tiles.scales = *reinterpret_cast<const Vector<half, kCount>*>(scales_ + group * kN);
-    tiles.zeros = *reinterpret_cast<const Vector<u8, kCount>*>(zeros_ + group * kN);
+    tiles.scales = *reinterpret_cast<const Vector<half2, kCount / 2>*>(scales_);
+    tiles.zeros = *reinterpret_cast<const std::conditional_t<kCount == 4, u32, std::uint16_t>*>(zeros_);
 #pragma unroll
     for (int j = 0; j < kCount; ++j) {
-      tiles.words[j] = bits_as<Vector<u32, 4>>(__ldcg(weights_ + group * kTiles * 32 + j * 32));
+      tiles.words[j] = bits_as<Vector<u32, 4>>(__ldcg(weights_ + j * 32));
     }
+    weights_ += kTiles * 32;
+    scales_ += kN;
+    zeros_ += kN;
     return tiles;
   }
 
@@ -128,11 +142,10 @@ class Dequantiser {
 
   template <int kCount>
   __device__ __forceinline__ Dequantiser(const PackedTiles<kCount>& tiles, int j)
-      : words_(tiles.words[j]), scale_(__half2half2(tiles.scales.at[j])) {
-    const u32 zero = tiles.zeros.at[j];
-    low_bias_ = bits_as<half2>(zero * 0x00010001 + kPairOfMinus1024);
-    high_bias_ = bits_as<half2>(zero * 0x00100010 + kPairOfMinus64);
-  }
+      : words_(tiles.words[j]),
+        scale_(j % 2 == 0 ? __low2half2(tiles.scales.at[j / 2]) : __high2half2(tiles.scales.at[j / 2])),
+        low_bias_(bits_as<half2>(__byte_perm(tiles.zeros, kPairOfMinus1024, 0x5050 + 0x0101 * j))),
+        high_bias_(__hadd2(low_bias_, __float2half2_rn(1024 - 64))) {}
 
   /// A nibble put into the mantissa of 1024 reads as 1024 + q, or as 1024 + 16 * q four bits higher. So each
   /// pair of weights takes one LOP3, an exact subtraction, and the product with the scale.
@@ -144,7 +157,7 @@ class Dequantiser {
   }
 
  private:
-  static constexpr u32 kPairOf1024 = 0x64006400, kPairOfMinus1024 = 0xe400e400, kPairOfMinus64 = 0xd400d400;
+  static constexpr u32 kPairOf1024 = 0x64006400, kPairOfMinus1024 = 0xe400e400;
 
   template <u32 kMask>
   static __device__ __forceinline__ half2 into_mantissa(u32 word) {
@@ -154,7 +167,9 @@ class Dequantiser {
   }
 
   Vector<u32, 4> words_;
-  half2 scale_, low_bias_, high_bias_;
+  half2 scale_;
+  half2 low_bias_;   // -(1024 + zero)
+  half2 high_bias_;  // -(64 + zero)
 };
 
 /// The sums of kFragments * 16 rows by kCount tiles.
