@@ -22,7 +22,7 @@ struct Scaling {
 };
 
 /// OSU018 over ASAP7: the geometric means over our six units.
-inline constexpr Scaling kDefaultScaling{.area = 387, .delay = 5.5, .energy = 239, .leakage = 1};
+inline constexpr Scaling kDefaultScaling{.area = 370, .delay = 5.6, .energy = 219, .leakage = 0.34};
 
 /// For all instances in an SM.
 struct Figures {
