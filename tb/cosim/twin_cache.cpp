@@ -21,7 +21,7 @@ using Arguments = std::vector<std::string>;
 
 constexpr std::string_view kVerilatorFlags =
     "--cc --top-module twin --prefix Vtwin --Mdir model --assert --no-timing --timescale-override 1ns/100ps "
-    "--output-split 0 -fno-dfg --expand-limit 16 -Wno-fatal -Werror-WIDTH -Werror-PINMISSING";
+    "--output-split 0 -fno-dfg --expand-limit 16 -Wno-fatal -Werror-WIDTH -Werror-PINMISSING -Werror-MODDUP";
 constexpr std::string_view kCompilerFlags = "-std=c++17 -O1 -w -fPIC -fvisibility=hidden";
 constexpr unsigned kQuotedLines = 20;
 constexpr unsigned kKeyDigits = 24;
