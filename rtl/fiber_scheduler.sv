@@ -50,7 +50,7 @@ module fiber_scheduler #(
   endfunction
 
   function automatic logic [Wefts-1:0] above(input logic [SlotW-1:0] slot);
-    above = ~Wefts'(1) << slot;
+    above = ~(Wefts'(1)) << slot;  // without the brackets, Yosys 0.23 takes ~Wefts as the cast's width
   endfunction
 
   // An arrived slot needs no state: nothing tells it from a dead one, since a release decides every slot afresh.
