@@ -23,4 +23,4 @@ def row($title; cells): "  " + $title + ($title | padding(26)) + ([cells | paddi
   row(""; "paper's scope", "full cost"),
   row("Area (um2)"; $costs[].area_um2 | grouped),
   row("Highest clock (MHz)"; $costs[].fmax_mhz | grouped),
-  row("Power (mW)"; $costs[].power_mw | fixed(1))
+  row("Power at \($ppa.clock_mhz | grouped) MHz (mW)"; $costs[].power_mw | fixed(1))

@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 PRODUCT_PACKAGES=(
   g++ cmake make ninja-build pkgconf jq
   libsystemc-dev libhwy-dev libelf-dev libfmt-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev nettle-dev
-  zlib1g-dev libgtest-dev libgmock-dev
+  libgtest-dev libgmock-dev
   verilator yosys opensta qflow-tech-osu018
 )
 
