@@ -190,9 +190,6 @@ void Subpartition::follow_effects(WeftContext& context, unsigned pc, bool change
     context.blocked_on = {
         .weft = context.weft->id, .pc = pc, .event = effects_.event, .barrier = effects_.barrier.id};
   }
-  if (context.weft->pc >= program_.instructions.size()) {
-    throw KernelFault(program_.place_of(pc), "the weft runs past the kernel's last instruction");
-  }
   const config::InstructionFetch& fetch = shared_.config.fetch;
   const bool redirected = effects_.event == exec::Event::kRedirect;
   if (shared_.routes[pc].steers || redirected) {

@@ -6,7 +6,6 @@
 #include "hw/memory/memory_link.hpp"
 #include "hw/memory/memory_queue.hpp"
 
-
 namespace fiber::hw {
 
 /// Global and local accesses from their tag look-up until their data is in L1. They leave in order, so a hit

@@ -17,8 +17,8 @@ void LoadStoreUnit::use_banks(const SharedMemory::In& request, const Ticket& res
                               const RegisterFile::Run& destination) {
   const SharedMemory::Out used = banks_(request);
   banks_free_at_ = used.last_pass + 1;
-  clients_[result.weft->subpartition].results->push({result, destination, used.first_pass + return_cycles_,
-                                                     used.last_pass + return_cycles_, used.passes});
+  clients_[result.weft->subpartition].results->push(
+      {result, destination, used.first_pass + return_cycles_, used.last_pass + return_cycles_, used.passes});
 }
 
 void LoadStoreUnit::finish_global(const GlobalPath::Access& access, Cycle now) {

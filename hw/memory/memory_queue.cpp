@@ -43,7 +43,8 @@ bool WriteBackQueue::write(Entry& entry, Cycle now) {
   if (rest_of_beat_ == 0) {
     if (now < bus_free_at_ || now < (entry.beats > 1 ? entry.first_data : entry.last_data)) return false;
     bus_free_at_ = now + params_.return_interval;
-    // When lanes share their data one beat fills several registers; under bank conflicts one takes several beats.
+    // When lanes share their data one beat fills several registers; under bank conflicts one takes several
+    // beats.
     rest_of_beat_ = rest.width / std::max(entry.beats--, 1U);
   }
   for (; rest_of_beat_ != 0; --rest_of_beat_, --rest.width, ++rest.address) {

@@ -63,7 +63,8 @@ class MemoryQueue {
   Cycle bus_free_at_ = 0;
 };
 
-/// Loaded data returns in order, a beat for each pass over the banks, and yields the write port to arithmetic results.
+/// Loaded data returns in order, a beat for each pass over the banks, and yields the write port to arithmetic
+/// results.
 class WriteBackQueue {
  public:
   struct Entry {

@@ -13,7 +13,7 @@ namespace fiber::config {
 /// A key that takes one of a few names.
 struct Choice {
   std::vector<std::string_view> names;
-  std::function<unsigned()> get;      ///< an index into `names`
+  std::function<unsigned()> get;  ///< an index into `names`
   std::function<void(unsigned)> set;
 };
 
