@@ -5,6 +5,7 @@
 
 #include "models/exec/context.hpp"
 #include "models/exec/opcode.hpp"
+#include "models/numerics/scalar.hpp"
 
 namespace fiber::exec {
 
@@ -28,6 +29,10 @@ inline constexpr Choice kFloatCompare{&Modifiers::compare,
 
 inline numerics::Rounding rounding_of(const Instruction& in) {
   return static_cast<numerics::Rounding>(in.modifiers.rounding);
+}
+
+inline numerics::Underflow underflow_of(const Instruction& in) {
+  return in.modifiers.ftz != 0 ? numerics::Underflow::kFlush : numerics::Underflow::kGradual;
 }
 
 /// By `kSignedness`.

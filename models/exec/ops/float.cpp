@@ -30,6 +30,14 @@ void write_f32(const Instruction& in, Context& context, Lanes& result) {
 
 bool rounds_to_nearest(const Instruction& in) { return rounding_of(in) == numerics::Rounding::kNearestEven; }
 
+/// The whole-vector forms underflow gradually, which can round a product that .FTZ flushes up to a normal
+/// number.
+bool may_be_unflushed(const Instruction& in, const Lanes& result) {
+  constexpr std::uint32_t kSmallestNormal = 0x0080'0000;
+  return in.modifiers.ftz != 0 &&
+         lanes_where([&](unsigned i) { return (result[i] & ~kSignBit) == kSmallestNormal; }) != 0;
+}
+
 void fadd(const Instruction& in, Context& context) {
   const Lanes& a = read_f32(in, context, 1);
   const Lanes& b = read_f32(in, context, 2);
@@ -48,11 +56,12 @@ void fmul(const Instruction& in, Context& context) {
   const Lanes& a = read_f32(in, context, 1);
   const Lanes& b = read_f32(in, context, 2);
   Lanes result;
-  if (rounds_to_nearest(in) && scale == 0) {
-    numerics::mul_f32(result, a, b);
-  } else {
-    result =
-        each_lane([&](unsigned i) { return numerics::mul_scaled(kF32, a[i], b[i], scale, rounding_of(in)); });
+  const bool whole_vector = rounds_to_nearest(in) && scale == 0;
+  if (whole_vector) numerics::mul_f32(result, a, b);
+  if (!whole_vector || may_be_unflushed(in, result)) {
+    result = each_lane([&](unsigned i) {
+      return numerics::mul_scaled(kF32, a[i], b[i], scale, rounding_of(in), underflow_of(in));
+    });
   }
   write_f32(in, context, result);
 }
@@ -62,10 +71,10 @@ void ffma(const Instruction& in, Context& context) {
   const Lanes& b = read_f32(in, context, 2);
   const Lanes& c = read_f32(in, context, 3);
   Lanes result;
-  if (rounds_to_nearest(in)) {
-    numerics::fma_f32(result, a, b, c);
-  } else {
-    result = each_lane([&](unsigned i) { return numerics::fma(kF32, a[i], b[i], c[i], rounding_of(in)); });
+  if (rounds_to_nearest(in)) numerics::fma_f32(result, a, b, c);
+  if (!rounds_to_nearest(in) || may_be_unflushed(in, result)) {
+    result = each_lane(
+        [&](unsigned i) { return numerics::fma(kF32, a[i], b[i], c[i], rounding_of(in), underflow_of(in)); });
   }
   write_f32(in, context, result);
 }

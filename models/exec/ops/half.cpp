@@ -9,6 +9,8 @@ namespace {
 using numerics::Bits;
 using numerics::Format;
 
+constexpr numerics::Rounding kNearest = numerics::Rounding::kNearestEven;
+
 bool is_f16(const Instruction& in) { return in.modifiers.type == 0; }
 Format format_of(const Instruction& in) { return is_f16(in) ? numerics::kF16 : numerics::kBf16; }
 
@@ -76,10 +78,12 @@ void hmul2(const Instruction& in, Context& context) {
   const Lanes& a = read_halves(in, context, 1);
   const Lanes& b = read_halves(in, context, 2);
   Lanes result;
-  if (is_f16(in)) {
+  if (is_f16(in) && in.modifiers.ftz == 0) {
     numerics::mul_f16x2(result, a, b);
   } else {
-    result = each_half([&](unsigned i) { return numerics::mul(numerics::kBf16, half(a, i), half(b, i)); });
+    result = each_half([&](unsigned i) {
+      return numerics::mul(format_of(in), half(a, i), half(b, i), kNearest, underflow_of(in));
+    });
   }
   write_halves(in, context, result);
 }
@@ -89,11 +93,12 @@ void hfma2(const Instruction& in, Context& context) {
   const Lanes& b = read_halves(in, context, 2);
   const Lanes& c = read_halves(in, context, 3);
   Lanes result;
-  if (is_f16(in)) {
+  if (is_f16(in) && in.modifiers.ftz == 0) {
     numerics::fma_f16x2(result, a, b, c);
   } else {
-    result = each_half(
-        [&](unsigned i) { return numerics::fma(numerics::kBf16, half(a, i), half(b, i), half(c, i)); });
+    result = each_half([&](unsigned i) {
+      return numerics::fma(format_of(in), half(a, i), half(b, i), half(c, i), kNearest, underflow_of(in));
+    });
   }
   write_halves(in, context, result);
 }
