@@ -18,6 +18,14 @@ using isa::OpClass;
 
 unsigned mask_of(std::uint8_t scoreboard) { return scoreboard == isa::kNoScoreboard ? 0 : 1U << scoreboard; }
 
+/// The cycles until its weft's next instruction. With the yield flag, a count of 0 stands for a very long
+/// one.
+unsigned stall_of(const Op& op) {
+  const isa::Control& control = op.control();
+  if (!control.yield) return std::max<unsigned>(control.stall, 1);
+  return control.stall == 0 ? kLongestDistance : std::max<unsigned>(control.stall, 2);
+}
+
 bool never_runs(const Op& op) { return op.guarded() && op.text().guard->index == isa::kPT; }
 
 /// No lane runs both, as long as the predicate has not changed.
@@ -128,8 +136,7 @@ class Checker {
   /// Notes the issue of `op`, which may be `first` itself.
   static void issue(const Op& first, const Op& op, Progress& path) {
     const isa::Control& control = op.control();
-    path.elapsed =
-        std::min(kLongestDistance, path.elapsed + std::max<unsigned>(control.stall, control.yield ? 2 : 1));
+    path.elapsed = std::min(kLongestDistance, path.elapsed + stall_of(op));
     path.same_guard &= !changes_guard_of(op, first);
     if (op.fixed_latency()) return;
     if (&op == &first || finish_in_order(first, op))
@@ -141,9 +148,8 @@ class Checker {
 
   [[nodiscard]] std::optional<ControlFault> first_fault_from(unsigned start) const {
     const Op& first = ops_[start];
-    // A stall of 0 stands for a very long one, after the end of a kernel.
-    if (never_runs(first) || first.control().stall == 0) return std::nullopt;
-    if (first.control().stall < least_stall(first)) {
+    if (never_runs(first)) return std::nullopt;
+    if (stall_of(first) < least_stall(first)) {
       return fault(start, start, fmt::format("this needs a stall count of {}", least_stall(first)));
     }
     std::set<Progress> seen;

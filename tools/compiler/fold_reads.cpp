@@ -35,6 +35,8 @@ std::optional<Origin> origin_of(const std::vector<Op>& ops, std::size_t reader, 
 std::optional<std::size_t> hoist(std::vector<Op>& ops, std::size_t reader, std::size_t barrier) {
   std::vector<std::size_t> moving{reader};
   for (std::size_t at = reader; at-- > barrier;) {
+    // Above a WARPSYNC or a BSYNC, it might run with some of its lanes missing.
+    if (ops[at].op_class() == isa::OpClass::kBranch) return std::nullopt;
     if (std::ranges::any_of(moving, [&](std::size_t later) { return ops[at].conflicts_with(ops[later]); })) {
       moving.push_back(at);
     }

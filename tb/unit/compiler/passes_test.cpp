@@ -212,6 +212,8 @@ const PassCase kPassCases[] = {
     {"AReaderThatNeedsALaterLoadKeepsItsCopy", kFoldReads,
      "MOV R0, V600\nDEPBAR.SET.EMPTY V600, 0x1\nLDS R1, [RZ]\nIADD3 R2, R0, R1, RZ\nSTS [RZ], R2\nEXIT",
      nullptr},
+    {"AReaderStaysBelowAWarpsync", kFoldReads,
+     "MOV R0, V600\nWARPSYNC 0xffffffff\nIADD3 R1, R0, 0x1, RZ\nSTS [RZ], R1\nEXIT", nullptr},
     {"AMisalignedPairKeepsItsCopies", kFoldReads,
      "MOV R0, V601\nMOV R1, V602\nHMMA.16816.F32 R4, R8, R0, RZ\nSTS.128 [RZ], R4\nEXIT", nullptr},
     {"AReadStaysBeforeAnOverwrite", kFoldReads,
