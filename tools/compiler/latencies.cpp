@@ -7,7 +7,17 @@ namespace {
 
 using isa::OpClass;
 
-enum class Pipe : std::uint8_t { kAlu, kFma, kHalf, kHalfTensor, kMatrix, kUniform, kQueued, kControl };
+enum class Pipe : std::uint8_t {
+  kAlu,
+  kFma,
+  kHalf,
+  kHalfTensor,
+  kDouble,
+  kMatrix,
+  kUniform,
+  kQueued,
+  kControl
+};
 
 constexpr unsigned kUniformToVector = 6;
 
@@ -20,6 +30,7 @@ Pipe pipe_of(const Op& op) {
     case OpClass::kIntegerWide: return Pipe::kFma;
     case OpClass::kFp16: return Pipe::kHalf;
     case OpClass::kFp16Tensor: return Pipe::kHalfTensor;
+    case OpClass::kFp64: return Pipe::kDouble;
     case OpClass::kMatrix: return Pipe::kMatrix;
     case OpClass::kUniform: return Pipe::kUniform;
     default: return Pipe::kControl;
@@ -44,9 +55,10 @@ unsigned vector_result(const Op& writer, const Op& reader) {
   if (from == Pipe::kMatrix) return matrix_result(writer, reader);
   if (from == Pipe::kHalfTensor && to == Pipe::kControl) return 6;
   if (from == Pipe::kHalfTensor) return to == from ? 8 : to == Pipe::kQueued && !is_ampere(writer) ? 7 : 10;
+  if (from == Pipe::kDouble) return to == from ? 8 : reader.op_class() == OpClass::kStore ? 7 : 10;
   if (to == Pipe::kUniform) return 8;
   if (to == Pipe::kMatrix) return 7;
-  if (to == Pipe::kHalfTensor) return 6;
+  if (to == Pipe::kHalfTensor || to == Pipe::kDouble) return 6;
   if (writer.opcode() == "CS2R") return 6;
   const bool early = writer.op_class() == OpClass::kFp32 || (from == Pipe::kAlu && !is_ampere(writer));
   return to == from || (to == Pipe::kQueued && early) ? 4 : 5;
@@ -74,6 +86,7 @@ unsigned read_after_write(const Op& writer, const Run& written, const Op& reader
   switch (written.file) {
     case File::kPredicate:
       if (pipe_of(writer) == Pipe::kUniform) return steers ? 11 : 8;
+      if (pipe_of(writer) == Pipe::kDouble) return steers ? 14 : 6;
       return steers || pipe_of(reader) == Pipe::kQueued ? 13 : vector_result(writer, reader);
     case File::kUniformPredicate:
       if (steers) return writer.opcode() == "VOTEU" ? 5 : 11;
@@ -85,7 +98,8 @@ unsigned read_after_write(const Op& writer, const Run& written, const Op& reader
 
 unsigned write_after_write(const Op& first, const Op& second) {
   const Pipe pipe = pipe_of(first);
-  if (pipe == Pipe::kMatrix || pipe == Pipe::kHalfTensor) return vector_result(first, second) - 2;
+  if (pipe == Pipe::kMatrix || pipe == Pipe::kHalfTensor || pipe == Pipe::kDouble)
+    return vector_result(first, second) - 2;
   if (first.opcode() == "R2UR" && second.opcode() != "R2UR") return 10;
   if (pipe_of(second) == Pipe::kQueued) return 6;
   if (is_uniform_move(second) && !is_uniform_move(first)) return 7;

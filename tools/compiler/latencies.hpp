@@ -1,8 +1,7 @@
 // The distances that hardware needs between instructions and does not enforce itself.
 //
-// Each is the least that ptxas 13.0 leaves between such a pair in the listings of tb/silicon. A test holds
-// them to that, so they are never longer than ptxas's; where those listings have no such pair, the nearest
-// stands in.
+// They are the least that ptxas 13.0 was seen to leave between such a pair; where it gave no example, the
+// most similar pair stands in. A test shows that none is longer than the listings of tb/silicon allow.
 #pragma once
 
 #include "tools/compiler/op.hpp"

@@ -133,7 +133,7 @@ bool Op::writes_pool() const {
 
 bool Op::fixed_latency() const {
   switch (op_class()) {
-    case OpClass::kFp64:
+    case OpClass::kFp64: return architecture_ != isa::Architecture::kSm80;
     case OpClass::kSpecial:
     case OpClass::kSystemRead:
     case OpClass::kConstantLoad:

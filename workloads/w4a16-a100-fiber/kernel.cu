@@ -22,8 +22,8 @@ constexpr int kReaders = 2, kReaderFragments = kM / 16 / kReaders;
 struct Pool {
   /// In a light weft's part of a slot, the bits of register r are between it and reader r.
   fiber::Shared<uint2> b[kSlots][kPoolTiles][kSlotSteps];
-  /// Between the loader and this pool's readers.
-  fiber::Token x[kStages][kReaders];
+  /// Between the loader and each matrix weft. Only subpartition 0's are used.
+  fiber::Token x[kStages][kMatrixWefts];
 };
 
 constexpr u32 kBothReaders = 0b11;
@@ -33,23 +33,17 @@ static_assert(kLightTiles * sizeof(Pool::b[0][0]) == 8 * sizeof(u32));
 __device__ __forceinline__ u32 stage_of(u32 stages, u32 group) {
   return stages + group % kStages * kStageBytes;
 }
-__device__ __forceinline__ u32 stage_bits(u32 readers, u32 group) {
-  return readers << group % kStages * kReaders;
-}
-
 __device__ __forceinline__ void load_x(u32 stages, const half* x) {
+  const auto& tokens = fiber::pool<Pool>(0).x;
   GroupCopier<32> copier(x, fiber::lane());
   // The matrix wefts load their fragments a slot ahead, and so take one stage more than there are groups.
 #pragma unroll 1
   for (u32 group = 0; group <= kGroups; ++group) {
-    const u32 bits = stage_bits(kBothReaders, group);
-#pragma unroll
-    for (u32 s = 0; s < fiber::kSubpartitions; ++s) fiber::take_empty(fiber::pool<Pool>(s).x, bits);
+    fiber::take_empty(tokens[group % kStages]);
     if (group < kGroups) copier.start_next(stage_of(stages, group));
     commit_copies();
     await_copies<0>();
-#pragma unroll
-    for (u32 s = 0; s < fiber::kSubpartitions; ++s) fiber::set_full(fiber::pool<Pool>(s).x, bits);
+    fiber::set_full(tokens[group % kStages]);
   }
 }
 
@@ -85,6 +79,7 @@ __device__ __forceinline__ void multiply(u32 matrix, u32 stages, half* y) {
   const u32 reader = matrix % kReaders, lane = fiber::lane();
   const u32 source = fiber::subpartition() - reader + matrix / fiber::kSubpartitions;
   const Pool& pool = fiber::pool<Pool>(source);
+  const auto& tokens = fiber::pool<Pool>(0).x;
   const u32 first_row = reader * 16 * kReaderFragments, rows = stages + first_row * kRowBytes;
 
   Sums<kReaderFragments, kPoolTiles> sums;
@@ -94,15 +89,15 @@ __device__ __forceinline__ void multiply(u32 matrix, u32 stages, half* y) {
     for (int s = 0; s < kSlotSteps; ++s)
       a[chunk % 2][s].load(stage_of(rows, group), kSlotSteps * chunk + s, lane);
   };
-  fiber::take_full(pool.x, stage_bits(1 << reader, 0));
+  fiber::take_full(tokens[0], 1 << matrix);
   load_a(0, 0);
 #pragma unroll kStages
   for (u32 group = 0; group < kGroups; ++group) {
 #pragma unroll
     for (int chunk = 0; chunk < kChunks; ++chunk) {
       if (chunk + 1 == kChunks) {
-        fiber::set_empty(pool.x, stage_bits(1 << reader, group));
-        fiber::take_full(pool.x, stage_bits(1 << reader, group + 1));
+        fiber::set_empty(tokens[group % kStages], 1 << matrix);
+        fiber::take_full(tokens[(group + 1) % kStages], 1 << matrix);
       }
       const auto& b = pool.b[chunk % kSlots];
       fiber::take_full(b, kAllWriters << reader);

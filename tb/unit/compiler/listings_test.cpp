@@ -121,7 +121,7 @@ TEST_P(OrdinaryKernel, GivesTheSameOutputsAfterRewriting) {
 INSTANTIATE_TEST_SUITE_P(Silicon, OrdinaryKernel,
                          testing::Values("attention_fa2/launch", "attention_fa2/launch-sm80",
                                          "gemm_awq/launch", "gemm_mma/launch-sm80", "sgemm/launch",
-                                         "softmax/launch"));
+                                         "softmax/launch", "rope/launch"));
 
 /// The bundled FIBER listing, with NOPs in place of one kind of wait or set.
 isa::Listing workload_without(const std::vector<std::string>& modifiers) {
