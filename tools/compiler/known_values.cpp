@@ -129,6 +129,22 @@ KnownValues::KnownValues(const Function& function)
       }
     }
   }
+  for (const Block& block : function.blocks) note_local_constants(block);
+}
+
+void KnownValues::note_local_constants(const Block& block) {
+  std::map<Register, std::uint32_t> constants;
+  for (const Op& op : block.ops) {
+    for (const Register reg : op.reads()) {
+      if (constants.contains(reg)) local_constants_[{&op, reg}] = constants[reg];
+    }
+    for (const Register reg : op.writes()) {
+      const LowBits bits =
+          op.kills() && is_main_result(op, reg) ? result_bits(op).value_or(LowBits{}) : LowBits{};
+      constants.erase(reg);
+      if (bits.constant()) constants[reg] = bits.value;
+    }
+  }
 }
 
 std::optional<LowBits> KnownValues::operand_bits(const isa::OperandText& operand) const {
@@ -194,12 +210,18 @@ std::int64_t KnownValues::constant_within(Register reg, std::vector<Register>& p
   return largest;
 }
 
-Sum KnownValues::sum_of(const isa::OperandText& operand) const {
+Sum KnownValues::sum_of(const Op& reader, unsigned position) const {
+  const isa::OperandText& operand = reader.operand(position);
   Sum sum{.constant = static_cast<std::uint32_t>(operand.value)};
-  if (operand.kind != OperandKind::kInteger && operand.index >= kFirstVirtual) {
-    add_term({operand.index, scale_of(operand)}, sum);
-  }
-  if (operand.uniform && *operand.uniform >= kFirstVirtual) add_term({*operand.uniform, 0}, sum);
+  const auto add = [&](Register reg, unsigned shift) {
+    if (const auto local = local_constants_.find({&reader, reg}); local != local_constants_.end()) {
+      sum.constant += local->second << shift;
+    } else if (reg >= kFirstVirtual) {
+      add_term({reg, shift}, sum);
+    }
+  };
+  if (operand.kind != OperandKind::kInteger) add(operand.index, scale_of(operand));
+  if (operand.uniform) add(*operand.uniform, 0);
   return sum;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -40,8 +41,9 @@ class KnownValues {
   explicit KnownValues(const Function& function);
 
   [[nodiscard]] LowBits low_bits(const Sum::Term& term) const;
-  /// An address, a register or an immediate, with the constants that were added to its registers taken out.
-  [[nodiscard]] Sum sum_of(const isa::OperandText& operand) const;
+  /// An operand that is an address, a register or an immediate, with the constants that were added to its
+  /// registers taken out.
+  [[nodiscard]] Sum sum_of(const Op& reader, unsigned position) const;
 
   /// The constant that went into a term and cannot be taken out, as far as its definitions show one.
   [[nodiscard]] std::int64_t constant_within(const Sum::Term& term) const;
@@ -49,9 +51,12 @@ class KnownValues {
  private:
   [[nodiscard]] std::optional<LowBits> operand_bits(const isa::OperandText& operand) const;
   [[nodiscard]] std::optional<LowBits> result_bits(const Op& op) const;
+  void note_local_constants(const Block& block);
   void add_term(Sum::Term term, Sum& sum) const;
   [[nodiscard]] std::int64_t constant_within(Register reg, std::vector<Register>& path) const;
 
+  /// What an instruction reads of a register with many values, if its own block has set that to a constant.
+  std::map<std::pair<const Op*, Register>, std::uint32_t> local_constants_;
   std::vector<std::vector<const Op*>> definitions_;
   std::vector<std::optional<LowBits>> bits_;  ///< empty: no definition has been seen yet
 };

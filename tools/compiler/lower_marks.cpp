@@ -26,7 +26,7 @@ struct Mark {
 
 std::optional<Mark> mark_of(const Op& op, const KnownValues& values) {
   if (op.opcode() != "LDS" && op.opcode() != "STS") return std::nullopt;
-  Sum address = values.sum_of(op.operand(op.opcode() == "LDS" ? 1 : 0));
+  Sum address = values.sum_of(op, op.opcode() == "LDS" ? 1 : 0);
   // nvcc may have added the mark's address to an index. There it does no harm, since views wrap round.
   std::uint32_t constant = address.constant;
   for (const Sum::Term& term : address.terms) constant += values.constant_within(term);
@@ -159,7 +159,7 @@ class MarkLowering {
   }
 
   [[nodiscard]] std::uint32_t stored_constant(const Op& op, const Mark& mark = {}) const {
-    const Sum stored = values_.sum_of(op.operand(1));
+    const Sum stored = values_.sum_of(op, 1);
     if (!stored.terms.empty() || !mark.argument.terms.empty()) {
       throw InputError(op.place(),
                        "nvcc merged this call to fiber.cuh with another, so that its constant is lost");
@@ -256,7 +256,7 @@ class MarkLowering {
   }
 
   void lower_bits(const Op& op, const Mark& mark, std::string_view mnemonic) {
-    const Sum stored = values_.sum_of(op.operand(1));
+    const Sum stored = values_.sum_of(op, 1);
     if (stored.terms.empty()) refuse_two_blocks(op, mark, stored.constant);
     // nvcc may have copied the mask from a uniform register only to store it.
     const Register source =

@@ -7,6 +7,8 @@
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
 #include "models/exec/functional.hpp"
+#include "models/launch/inputs.hpp"
+#include "models/launch/outputs.hpp"
 #include "tb/program/program.hpp"
 #include "tb/unit/compiler/support.hpp"
 #include "tools/compiler/compile.hpp"
@@ -110,6 +112,14 @@ TEST_P(EachArchitecture, SmallKernelsGiveTheHostsResults) {
           << kernel.name << ", timed: " << timed;
     }
   }
+}
+
+TEST_P(EachArchitecture, TheWorkloadsSourceGivesItsExpectedOutput) {
+  const std::string folder = source_path("workloads/w4a16-a100-fiber/");
+  const launch::Launch launch = launch::read_launch(folder + "launch.toml");
+  exec::Grid grid = launch::build_grid(launch, compile(folder + "kernel.cu", {GetParam(), 64}).listing);
+  exec::run_functional(grid);
+  EXPECT_EQ(launch::compare_outputs(launch, grid.memory).at(0).mismatches, 0);
 }
 
 TEST_P(EachArchitecture, ErrorsAreAtTheirSourceLines) {

@@ -186,6 +186,20 @@ const PassCase kPassCases[] = {
         SETVIEW UR2
         MOV V1, RZ
         EXIT)"},
+    {"AMarkMayBorrowALoopCountersFirstValue", kLower,
+     R"(UMOV UR4, URZ
+        STS [UR4+0x410004], RZ
+        loop:
+        UIADD3 UR4, UR4, 0x1, URZ
+        STS [UR4], RZ
+        BRA `(loop))",
+     R"(UMOV UR0, URZ
+        SETVIEW 0x0
+        MOV V1, RZ
+        loop:
+        UIADD3 UR0, UR0, 0x1, URZ
+        STS [UR0], RZ
+        BRA `(loop))"},
     {"AFarDestinationMovesTheView", kLower, "STS [0x410410], RZ\nEXIT", "SETVIEW 0x100\nMOV V4, RZ\nEXIT"},
     {"ParametersAreRecomputedAfterSetfibernum",
      {rename_webs, lower, rematerialise, remove_dead_code},
