@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 namespace fiber::compiler {
 namespace {
@@ -117,19 +118,18 @@ KnownValues::KnownValues(const Function& function)
   for (bool changed = true; changed;) {
     changed = false;
     for (Register reg = kFirstVirtual; reg < bits_.size(); ++reg) {
-      for (const Op* op : definitions_[reg]) {
-        const bool zeroes = op->opcode() == "CS2R" && op->operand(1).name == "SRZ";
-        std::optional<LowBits> bits = zeroes                     ? exactly(0)
-                                      : is_main_result(*op, reg) ? result_bits(*op)
-                                                                 : LowBits{};
-        if (!bits) continue;
-        if (bits_[reg]) bits = either(*bits, *bits_[reg]);
-        changed |= bits != bits_[reg];
-        bits_[reg] = bits;
-      }
+      for (const Op* op : definitions_[reg]) changed |= merge_definition(reg, *op);
     }
   }
   for (const Block& block : function.blocks) note_local_constants(block);
+}
+
+bool KnownValues::merge_definition(Register reg, const Op& op) {
+  std::optional<LowBits> bits = is_main_result(op, reg) ? result_bits(op) : LowBits{};
+  if (op.opcode() == "CS2R" && op.operand(1).name == "SRZ") bits = exactly(0);
+  if (!bits) return false;
+  if (bits_[reg]) bits = either(*bits, *bits_[reg]);
+  return std::exchange(bits_[reg], bits) != bits;
 }
 
 void KnownValues::note_local_constants(const Block& block) {

@@ -51,6 +51,8 @@ class KnownValues {
  private:
   [[nodiscard]] std::optional<LowBits> operand_bits(const isa::OperandText& operand) const;
   [[nodiscard]] std::optional<LowBits> result_bits(const Op& op) const;
+  /// Returns whether less is known of the register now.
+  bool merge_definition(Register reg, const Op& op);
   void note_local_constants(const Block& block);
   void add_term(Sum::Term term, Sum& sum) const;
   [[nodiscard]] std::int64_t constant_within(Register reg, std::vector<Register>& path) const;

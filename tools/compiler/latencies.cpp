@@ -49,12 +49,17 @@ unsigned matrix_result(const Op& writer, const Op& reader) {
   return latency - (pipe_of(reader) == Pipe::kQueued ? 2 : pipe_of(reader) == Pipe::kMatrix ? 1 : 0);
 }
 
+unsigned half_tensor_result(const Op& writer, Pipe to) {
+  if (to == Pipe::kControl) return 6;
+  if (to == Pipe::kHalfTensor) return 8;
+  return to == Pipe::kQueued && !is_ampere(writer) ? 7 : 10;
+}
+
 unsigned vector_result(const Op& writer, const Op& reader) {
   const Pipe from = pipe_of(writer);
   const Pipe to = pipe_of(reader);
   if (from == Pipe::kMatrix) return matrix_result(writer, reader);
-  if (from == Pipe::kHalfTensor && to == Pipe::kControl) return 6;
-  if (from == Pipe::kHalfTensor) return to == from ? 8 : to == Pipe::kQueued && !is_ampere(writer) ? 7 : 10;
+  if (from == Pipe::kHalfTensor) return half_tensor_result(writer, to);
   if (from == Pipe::kDouble) return to == from ? 8 : reader.op_class() == OpClass::kStore ? 7 : 10;
   if (to == Pipe::kUniform) return 8;
   if (to == Pipe::kMatrix) return 7;

@@ -1,7 +1,7 @@
-"""Writes w4a16_y.npy, the expected output of both W4A16 workloads, from the inputs that their launch files describe.
+"""Writes w4a16_y.npy, the expected output of both W4A16 workloads, from their launch files' inputs.
 
-It shares no code with the kernels or the model: weights are rounded to f16 as W4A16 defines them, and the product
-is taken in f64. Run it with Python 3.11 and NumPy.
+It shares no code with the kernels or the model: weights are rounded to f16 as W4A16 defines them, and the
+product is taken in f64. Run it with Python 3.11 and NumPy.
 """
 
 import tomllib
@@ -30,7 +30,7 @@ def random_buffer(buffer: dict[str, Any]) -> NDArray[Any]:
     return np.asarray(values.astype(DTYPES[buffer["dtype"]]).reshape(buffer["shape"]))
 
 
-def unpack_weights(packed: NDArray[np.uint32]) -> NDArray[np.uint32]:
+def unpack_weights(packed: NDArray[np.uint32]) -> NDArray[Any]:
     """From [group][tile][lane][word] to q[group][k][column of Y]. w4a16.cuh describes the layout."""
     nibbles = (packed[..., None] >> (4 * np.arange(8, dtype=np.uint32))) & 15
     # Axes: group, block, j, c / 2, c % 2, lane % 4, word, h, i.
