@@ -72,9 +72,4 @@ long double element(const DataType& type, std::span<const std::uint8_t> bytes, s
   return static_cast<std::int64_t>(bits << unused) >> unused;
 }
 
-void set_element(const DataType& type, std::span<std::uint8_t> bytes, std::uint64_t index,
-                 std::uint64_t bits) {
-  std::memcpy(&bytes[index * type.bytes], &bits, type.bytes);
-}
-
 }  // namespace fiber::launch

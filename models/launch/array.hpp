@@ -40,8 +40,4 @@ Shape coordinates_of(std::uint64_t index, const Shape& shape);
 /// Element `index` of `bytes`. A long double holds every type exactly.
 long double element(const DataType& type, std::span<const std::uint8_t> bytes, std::uint64_t index);
 
-/// Stores the low bytes of `bits` as element `index`.
-void set_element(const DataType& type, std::span<std::uint8_t> bytes, std::uint64_t index,
-                 std::uint64_t bits);
-
 }  // namespace fiber::launch

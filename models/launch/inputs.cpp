@@ -2,12 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
 #include "models/base/text.hpp"
 #include "models/launch/npy.hpp"
 #include "models/numerics/scalar.hpp"
+#include "models/numerics/vector.hpp"
 
 namespace fiber::launch {
 namespace {
@@ -17,6 +20,23 @@ std::uint64_t split_mix_64(std::uint64_t seed, std::uint64_t index) {
   z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
   z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
   return z ^ (z >> 31);
+}
+
+/// Consecutive elements, each in the low bytes of its word.
+using Block = std::array<std::uint64_t, kLanes>;
+
+Block converted(numerics::Format to, const Lanes& f32) {
+  Block block;
+  if (to == numerics::kF16 || to == numerics::kBf16) {
+    Lanes halves;
+    (to == numerics::kF16 ? numerics::pack_f16x2 : numerics::pack_bf16x2)(halves, f32, f32);
+    std::ranges::copy(halves, block.begin());
+  } else if (to == numerics::kF32) {
+    std::ranges::copy(f32, block.begin());
+  } else {
+    for (unsigned i = 0; i < kLanes; ++i) block[i] = numerics::convert(to, numerics::kF32, f32[i]);
+  }
+  return block;
 }
 
 struct Fill {
@@ -32,25 +52,43 @@ struct Fill {
 
   std::vector<std::uint8_t> operator()(const Random<double>& random) const {
     const numerics::Format format = buffer.type.format.value_or(numerics::kF32);
-    return draw(random.seed, [&](std::uint64_t z) {
-      const auto value =
-          static_cast<float>(random.lo + (random.hi - random.lo) * static_cast<double>(z >> 40) / 0x1p24);
-      return numerics::convert(format, numerics::kF32, std::bit_cast<std::uint32_t>(value));
+    return in_blocks([&](std::uint64_t first) {
+      Lanes f32;
+      for (unsigned i = 0; i < kLanes; ++i) {
+        const auto step = static_cast<double>(split_mix_64(random.seed, first + i) >> 40);
+        const auto value = static_cast<float>(random.lo + (random.hi - random.lo) * step / 0x1p24);
+        f32[i] = std::bit_cast<std::uint32_t>(value);
+      }
+      return converted(format, f32);
     });
   }
 
   std::vector<std::uint8_t> operator()(const Random<std::int64_t>& random) const {
     const auto lo = static_cast<std::uint64_t>(random.lo);
     const std::uint64_t span = static_cast<std::uint64_t>(random.hi) - lo;
-    return draw(random.seed, [&](std::uint64_t z) { return lo + (z >> 32) % span; });
+    return in_blocks([&](std::uint64_t first) {
+      Block block;
+      for (unsigned i = 0; i < kLanes; ++i)
+        block[i] = lo + (split_mix_64(random.seed, first + i) >> 32) % span;
+      return block;
+    });
   }
 
-  template <class ToBits>
-  [[nodiscard]] std::vector<std::uint8_t> draw(std::uint64_t seed, ToBits to_bits) const {
-    std::vector<std::uint8_t> bytes(buffer.bytes());
+  /// Stores whole words and whole blocks: each word's excess is overwritten by the next, or cut off at the
+  /// end.
+  template <class BlockAt>
+  [[nodiscard]] std::vector<std::uint8_t> in_blocks(BlockAt block_at) const {
     const std::uint64_t count = element_count(buffer.shape);
-    for (std::uint64_t i = 0; i < count; ++i)
-      set_element(buffer.type, bytes, i, to_bits(split_mix_64(seed, i)));
+    const unsigned width = buffer.type.bytes;
+    std::vector<std::uint8_t> bytes(count * width + sizeof(Block));
+    std::uint8_t* next = bytes.data();
+    for (std::uint64_t first = 0; first < count; first += kLanes) {
+      for (const std::uint64_t word : block_at(first)) {
+        std::memcpy(next, &word, sizeof(word));
+        next += width;
+      }
+    }
+    bytes.resize(count * width);
     return bytes;
   }
 };

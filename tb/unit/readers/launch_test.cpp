@@ -6,6 +6,7 @@
 #include "models/launch/inputs.hpp"
 #include "models/launch/npy.hpp"
 #include "models/launch/outputs.hpp"
+#include "models/numerics/scalar.hpp"
 #include "tb/unit/readers/support.hpp"
 
 namespace fiber::test {
@@ -163,6 +164,26 @@ TEST(RandomFill, IsBitExact) {
   EXPECT_EQ(fill("i8", launch::Random<std::int64_t>{7, -100, 28}), bytes_of<std::int8_t>({0, -13, -100}));
   EXPECT_EQ(fill("u32", launch::Random<std::int64_t>{7, 0, 1LL << 32}),
             bytes_of<std::uint32_t>({0x63cbe1e4, 0x44c3cd7, 0xe6984080}));
+}
+
+TEST(RandomFill, RoundsItsF32AsTheScalarConversionDoes) {
+  constexpr std::size_t kCount = 20'001;  // ends inside a block
+  for (const double bound : {1e-39, 1e-7, 1e-4, 1.0, 448.0}) {
+    const launch::Random<double> random{3, -bound, bound};
+    const Bytes f32 = launch::initial_contents({.type = data_type("f32"), .shape = {kCount}, .fill = random});
+    for (const launch::DataType& type : launch::data_types()) {
+      if (!type.format) continue;
+      Bytes wanted(kCount * type.bytes);
+      for (std::size_t i = 0; i < kCount; ++i) {
+        numerics::Bits bits = 0;
+        std::memcpy(&bits, &f32[i * sizeof(float)], sizeof(float));
+        bits = numerics::convert(*type.format, numerics::kF32, bits);
+        std::memcpy(&wanted[i * type.bytes], &bits, type.bytes);
+      }
+      EXPECT_TRUE(launch::initial_contents({.type = type, .shape = {kCount}, .fill = random}) == wanted)
+          << type.name << " up to " << bound;
+    }
+  }
 }
 
 class Npy : public WithFolder {
