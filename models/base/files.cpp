@@ -17,20 +17,37 @@ namespace fs = std::filesystem;
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
-std::error_code write_in_place(const fs::path& path, std::string_view contents) {
-  std::ofstream stream(path, std::ios::binary);
-  stream.write(contents.data(), static_cast<std::streamsize>(contents.size()));
-  stream.close();
-  return stream ? std::error_code{} : last_error();
+/// A device, a pipe or an open descriptor: a rename would replace it, or the file behind it.
+bool is_stream(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
 }
 
-std::error_code write_then_rename(const fs::path& path, std::string_view contents) {
-  const fs::path draft = path.parent_path() / fmt::format(".fiber-{}-{}.part", getpid(), gettid());
-  std::error_code error = write_in_place(draft, contents);
-  if (!error) fs::rename(draft, path, error);
-  if (error) unlink(draft.c_str());
-  return error;
+[[noreturn]] void cannot_write(const std::string& path, std::error_code error) {
+  throw InputError({path}, "cannot write it: " + error.message());
 }
+
+void write_stream(std::ofstream stream, const std::string& path, const WriteContents& write) {
+  if (!stream) cannot_write(path, last_error());
+  write(stream);
+  stream.close();
+  if (!stream) cannot_write(path, last_error());
+}
+
+/// A file beside `target` that is gone afterwards, unless it has been renamed.
+class Draft {
+ public:
+  explicit Draft(const fs::path& target)
+      : path_(target.parent_path() / fmt::format(".fiber-{}-{}.part", getpid(), gettid())) {}
+  ~Draft() { unlink(path_.c_str()); }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
 
 }  // namespace
 
@@ -64,11 +81,28 @@ std::string read_text_file(const std::string& path, std::uint64_t max_bytes) {
 }
 
 void write_file(const std::string& path, std::string_view contents) {
+  write_file(path, [contents](std::ostream& out) { out << contents; });
+}
+
+void write_file(const std::string& path, const WriteContents& write) {
+  if (is_stream(path)) return write_stream(std::ofstream(path, std::ios::app), path, write);
+  const fs::path target = canonical_path(path);
+  const Draft draft(target);
+  write_stream(std::ofstream(draft.path()), path, write);
   std::error_code error;
-  // A rename would replace a device or a pipe, such as /dev/null, and not write to it.
-  const bool special = fs::is_other(path, error);
-  error = special ? write_in_place(path, contents) : write_then_rename(canonical_path(path), contents);
-  if (error) throw InputError({path}, "cannot write it: " + error.message());
+  fs::rename(draft.path(), target, error);
+  if (error) cannot_write(path, error);
+}
+
+void require_writable(const std::string& path) {
+  if (is_stream(path)) return;
+  if (is_folder(path)) cannot_write(path, std::make_error_code(std::errc::is_a_directory));
+  const Draft draft(canonical_path(path));
+  if (!std::ofstream(draft.path())) cannot_write(path, last_error());
+}
+
+bool would_replace(const std::string& output, const std::string& other) {
+  return !is_stream(output) && canonical_path(output) == canonical_path(other);
 }
 
 void make_folder(const std::string& path) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +20,16 @@ std::string read_text_file(const std::string& path, std::uint64_t max_bytes = 25
 
 /// Replaces the file in one step, so that a failure leaves what was there.
 void write_file(const std::string& path, std::string_view contents);
+
+/// Likewise, for contents that are too large to hold in memory.
+using WriteContents = std::function<void(std::ostream&)>;
+void write_file(const std::string& path, const WriteContents& write);
+
+/// Fails now as `write_file` would later, so that no work is wasted. Changes nothing.
+void require_writable(const std::string& path);
+
+/// Whether writing `output` would replace the file `other`.
+bool would_replace(const std::string& output, const std::string& other);
 
 /// Makes the folder and those above it, unless they exist.
 void make_folder(const std::string& path);

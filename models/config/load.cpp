@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
@@ -56,14 +55,11 @@ struct Read {
 
 class Loader {
  public:
-  Loader(Config& config, std::string bundled_folder)
-      : config_(config), keys_(keys_of(config)), bundled_folder_(std::move(bundled_folder)) {}
+  explicit Loader(Config& config) : config_(config), keys_(keys_of(config)) {}
 
   void apply_file(const std::string& path) {
-    files_.insert(canonical_path(path));
     const TomlValue top = TomlValue::read(path);
     description_in(top);  // checks its type
-    if (const TomlValue* base = top.find("base")) apply_base(*base);
     for (const TomlValue& entry : top.entries()) {
       if (entry.key() != "base" && entry.key() != "description") apply_entry(entry);
     }
@@ -91,13 +87,6 @@ class Loader {
   }
 
  private:
-  void apply_base(const TomlValue& base) {
-    const std::string path = file_of(base.text(), bundled_folder_, base.place());
-    if (files_.contains(canonical_path(path))) base.fail("leads back to " + path + ", in a cycle");
-    if (files_.size() > kMaxBases) base.fail(fmt::format("makes a chain of more than {} bases", kMaxBases));
-    apply_file(path);
-  }
-
   void apply_entry(const TomlValue& entry) {
     const bool is_group =
         entry.is_table() && find_key(entry.name()) == nullptr && entry.find("value") == nullptr;
@@ -138,22 +127,35 @@ class Loader {
 
   Config& config_;
   std::vector<Key> keys_;
-  std::string bundled_folder_;
-  std::set<std::string> files_;
   std::map<std::string, Place> places_;  ///< where each key was last set
 };
 
 }  // namespace
 
+std::vector<std::string> files_of(const std::string& name_or_file, const std::string& bundled_folder) {
+  std::vector<std::string> files{file_of(name_or_file, bundled_folder)};
+  while (true) {
+    const TomlValue top = TomlValue::read(files.front());
+    const TomlValue* base = top.find("base");
+    if (base == nullptr) return files;
+    const std::string path = file_of(base->text(), bundled_folder, base->place());
+    if (std::ranges::count(files, canonical_path(path), canonical_path) != 0) {
+      base->fail("leads back to " + path + ", in a cycle");
+    }
+    if (files.size() > kMaxBases) base->fail(fmt::format("makes a chain of more than {} bases", kMaxBases));
+    files.insert(files.begin(), path);
+  }
+}
+
 Config load_config(const std::string& name_or_file, const std::string& bundled_folder,
                    const std::vector<std::string>& overrides) {
-  const std::string path = file_of(name_or_file, bundled_folder);
+  const std::vector<std::string> files = files_of(name_or_file, bundled_folder);
   Config config;
-  config.name = stem_of(path);
-  Loader loader(config, bundled_folder);
-  loader.apply_file(path);
+  config.name = stem_of(files.back());
+  Loader loader(config);
+  for (const std::string& file : files) loader.apply_file(file);
   for (const std::string& assignment : overrides) loader.apply_override(assignment);
-  loader.check(path);
+  loader.check(files.back());
   return config;
 }
 

@@ -14,6 +14,9 @@ namespace fiber::config {
 Config load_config(const std::string& name_or_file, const std::string& bundled_folder,
                    const std::vector<std::string>& overrides = {});
 
+/// The files that make up a config: its bases, the deepest first, and then its own.
+std::vector<std::string> files_of(const std::string& name_or_file, const std::string& bundled_folder);
+
 std::vector<std::string> config_names(const std::string& bundled_folder);
 
 /// The file's `description`, if it has one.

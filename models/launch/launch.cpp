@@ -84,7 +84,8 @@ Expectation read_expectation(const TomlValue& table, const Buffer& buffer) {
     const TomlValue* value = table.find(key);
     return value == nullptr ? 0 : value->real(0, DBL_MAX);
   };
-  return {read_npy(table.at("file").file(), buffer.type, buffer.shape), tolerance("rtol"), tolerance("atol")};
+  const std::string path = table.at("file").file();
+  return {read_npy(path, buffer.type, buffer.shape), tolerance("rtol"), tolerance("atol"), path};
 }
 
 Buffer read_buffer(const TomlValue& table, std::uint64_t bytes_left) {

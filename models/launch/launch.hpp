@@ -30,6 +30,7 @@ struct Expectation {
   std::vector<std::uint8_t> bytes;
   double rtol = 0;
   double atol = 0;
+  std::string path;  ///< of the file that `bytes` came from
 };
 
 struct Buffer {

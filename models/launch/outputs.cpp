@@ -47,11 +47,15 @@ std::vector<Comparison> compare_outputs(const Launch& launch, const exec::Global
   return comparisons;
 }
 
+std::string saved_path(const Buffer& buffer, const std::string& folder) {
+  return folder + "/" + buffer.name + ".npy";
+}
+
 void save_buffers(const Launch& launch, const exec::GlobalMemory& memory, const std::string& folder) {
   make_folder(folder);
   for (std::size_t i = 0; i < launch.buffers.size(); ++i) {
     const Buffer& buffer = launch.buffers[i];
-    write_npy(folder + "/" + buffer.name + ".npy", buffer.type, buffer.shape, memory.buffers()[i].bytes);
+    write_npy(saved_path(buffer, folder), buffer.type, buffer.shape, memory.buffers()[i].bytes);
   }
 }
 

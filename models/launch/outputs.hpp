@@ -33,7 +33,10 @@ Comparison compare(const Buffer& buffer, const Expectation& expect, std::span<co
 /// One for each buffer that has an `expect`.
 std::vector<Comparison> compare_outputs(const Launch& launch, const exec::GlobalMemory& memory);
 
-/// Writes each buffer as `folder`/NAME.npy.
+/// `folder`/NAME.npy.
+std::string saved_path(const Buffer& buffer, const std::string& folder);
+
+/// Writes each buffer to its `saved_path`.
 void save_buffers(const Launch& launch, const exec::GlobalMemory& memory, const std::string& folder);
 
 }  // namespace fiber::launch

@@ -128,6 +128,50 @@ TEST_F(Program, WritesJsonAndBuffersBesideTheText) {
   EXPECT_EQ(read_file(path("a/b/out.npy")), read_file(path("want.npy")));
 }
 
+TEST_F(Program, AnOutputReplacesNoInputAndNoOtherOutput) {
+  put("launch.toml", replaced(kLaunch, "want.npy", "out.npy") +
+                         "[buffers.in]\ndtype = 'u32'\nshape = [4]\nfile = 'want.npy'");
+  put("out.npy", read_file(path("want.npy")));
+  put("mine.toml", "base = 'base.toml'");
+  put("base.toml", "base = 'a100-fiber'");
+  for (const char* name : {"k.cubin", "k.cu", "mine.sv", "mine.lib"}) put(name, "");
+  const std::vector<Arguments> onto_inputs{
+      {"run", ".", "--save", "."},
+      {"run", ".", "--json", "launch.toml"},
+      {"run", ".", "--json", path("iota.fasm")},
+      {"run", ".", "--json", "want.npy"},
+      {"run", ".", "--config", "mine.toml", "--cosim", "--vcd", "base.toml"},
+      {"config", "mine.toml", "--json", "mine.toml"},
+      {"import", "k.cubin", "-o", "./k.cubin"},
+      {"compile", "k.cu", "-o", "k.cu"},
+      {"cosim", "--rtl", "arbiter=mine.sv", "--vcd", "mine.sv"},
+      {"ppa", "--liberty", ".", "--json", "mine.lib"},
+  };
+  for (const Arguments& arguments : onto_inputs) EXPECT_TRUE(ended(fiber(arguments), 2, "reads the file"));
+  EXPECT_TRUE(ended(fiber({"import", "k.cubin", "-o", "k", "--json", "k"}), 2, "k: error: two outputs"));
+  EXPECT_TRUE(ended(fiber({"run", ".", "--save", "new", "--json", "new/run.json"}), 0, "matches"));
+}
+
+TEST_F(Program, AnOutputThatCannotBeWrittenIsFoundBeforeTheRun) {
+  for (const char* file : {"none/run.json", "."}) {
+    EXPECT_TRUE(ended(fiber({"run", ".", "--max-cycles", "1", "--json", file}), 2, "cannot write it"));
+  }
+}
+
+TEST_F(Program, JsonToTheStandardOutputAddsToALog) {
+  put("log", "earlier\n");
+  toolchain::run_process({"sh", "-c", "\"$0\" list --json /dev/stdout >>log", FIBER_PROGRAM}, path(""));
+  EXPECT_TRUE(read_file(path("log")).starts_with("earlier\n{"));
+}
+
+TEST_F(Program, ACacheThatCannotBeWrittenIsNamedWithItsRemedy) {
+  for (const char* command : {"cosim", "ppa"}) {
+    EXPECT_TRUE(
+        ended(toolchain::run_process({"env", "FIBER_CACHE_DIR=iota.fasm", FIBER_PROGRAM, command}, path("")),
+              2, "cannot write to the cache: Not a directory\n  hint: set FIBER_CACHE_DIR"));
+  }
+}
+
 TEST_F(Program, AWrongOutputGetsStatus1) {
   expect_output({0, 2, 9, 3});
   EXPECT_TRUE(ended(
@@ -154,6 +198,8 @@ TEST_F(Program, ReadsFilesAsWindowsSavesThem) {
 TEST_F(Program, ABadCommandLineGetsStatus2) {
   const std::vector<std::pair<Arguments, std::string>> cases{
       {{}, "no command was given"},
+      {{"--"}, "no command was given"},
+      {{"run", ".", "--config", ""}, "the argument after '--config' is empty"},
       {{"rum"}, "did you mean 'run'?"},
       {{"run"}, "LAUNCH is required"},
       {{"run", ".", "--fast"}, "--fast"},
@@ -211,8 +257,11 @@ TEST_F(Program, ABadFileGetsStatus2WithItsPlaceAndCause) {
   }
 }
 
-TEST_F(Program, AMissingDisassemblerGetsStatus4) {
+TEST_F(Program, AMissingCudaToolGetsStatus4) {
   EXPECT_TRUE(ended(without_cuda_tools({"import", kCubin, "-o", "k.fasm"}), 4, "cuda-nvdisasm"));
+  put("k.cu", "");
+  EXPECT_TRUE(
+      ended(without_cuda_tools({"compile", "k.cu", "-o", "k.fasm"}), 4, "cuda-nvcc=13.0 cuda-nvdisasm"));
   EXPECT_FALSE(is_file(path("k.fasm")));
 }
 

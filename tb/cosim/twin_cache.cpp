@@ -23,6 +23,7 @@ constexpr std::string_view kVerilatorFlags =
     "--cc --top-module twin --prefix Vtwin --Mdir model --assert --no-timing --timescale-override 1ns/100ps "
     "--output-split 0 -fno-dfg --expand-limit 16 -Wno-fatal -Werror-WIDTH -Werror-PINMISSING -Werror-MODDUP";
 constexpr std::string_view kCompilerFlags = "-std=c++17 -O1 -w -fPIC -fvisibility=hidden";
+constexpr const char* kCacheName = "twins";
 constexpr unsigned kQuotedLines = 20;
 constexpr unsigned kKeyDigits = 24;
 
@@ -40,7 +41,7 @@ struct Recipe {
   [[nodiscard]] std::string cache_path(std::string_view extension) const {
     std::string all = fmt::format("{}\n{}\n{}\n", kVerilatorFlags, kCompilerFlags, trace);
     for (const File& file : files) all += fmt::format("{} {}\n{}", file.name, file.text.size(), file.text);
-    return fmt::format("{}/{}-{}.{}", toolchain::cache_folder("twins"), name,
+    return fmt::format("{}/{}-{}.{}", toolchain::cache_folder(kCacheName), name,
                        toolchain::sha256(all).substr(0, kKeyDigits), extension);
   }
 
@@ -125,7 +126,7 @@ class Builder {
     cores_.acquire();
     const auto release = [](std::counting_semaphore<>* cores) { cores->release(); };
     const std::unique_ptr<std::counting_semaphore<>, decltype(release)> held(&cores_, release);
-    return toolchain::run_process(arguments, folder);
+    return toolchain::run_in_scratch(arguments, folder);
   }
 
   [[nodiscard]] std::string versions() const {
@@ -182,8 +183,9 @@ std::vector<std::string> cached_twins(const std::vector<TwinDesign>& designs, bo
   if (missing.empty()) return paths;
 
   Builder builder(trace);
+  toolchain::prepare_cache(kCacheName);
   fmt::print(stderr, "Building {} of the Verilated twins, which later runs find in {}\n", missing.size(),
-             toolchain::cache_folder("twins"));
+             toolchain::cache_folder(kCacheName));
   const std::shared_future runtime =
       std::async(std::launch::async, &Builder::build_runtime, &builder).share();
   std::vector<std::future<void>> builds;

@@ -1,13 +1,9 @@
 #include "tb/cosim/waveform.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
 #include <fstream>
 #include <limits>
-#include <system_error>
 
-#include "models/base/error.hpp"
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
 
@@ -15,10 +11,6 @@ namespace fiber::cosim {
 namespace {
 
 constexpr std::uint64_t kEnd = std::numeric_limits<std::uint64_t>::max();
-
-InputError write_error(const std::string& path, int cause) {
-  return {{path}, "cannot write this file: " + std::generic_category().message(cause)};
-}
 
 /// A VCD file as Verilator writes it. Its signals' codes get `mark` in front, to tell them from other parts'.
 class Part {
@@ -67,19 +59,15 @@ class Part {
 
 }  // namespace
 
-Waveform::Waveform(std::string path) : path_(std::move(path)) {
-  if (is_folder(path_)) throw write_error(path_, EISDIR);
-  if (!std::ofstream(draft_path())) throw write_error(path_, errno);
-}
-
-Waveform::~Waveform() { std::remove(draft_path().c_str()); }
-
 std::string Waveform::add_part(std::string scope) {
   return parts_.path(scopes_.emplace_back(std::move(scope)));
 }
 
 void Waveform::write() const {
-  std::ofstream out(draft_path());
+  write_file(path_, [this](std::ostream& out) { merge_into(out); });
+}
+
+void Waveform::merge_into(std::ostream& out) const {
   out << "$timescale 100ps $end\n";
   std::vector<Part> parts;
   for (const std::string& scope : scopes_) {
@@ -96,8 +84,6 @@ void Waveform::write() const {
       if (part.time() == now) part.copy_changes(out);
     }
   }
-  out.close();
-  if (!out || std::rename(draft_path().c_str(), path_.c_str()) != 0) throw write_error(path_, errno);
 }
 
 }  // namespace fiber::cosim

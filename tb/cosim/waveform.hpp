@@ -1,6 +1,8 @@
 #pragma once
 
+#include <iosfwd>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tools/toolchain/folders.hpp"
@@ -10,11 +12,7 @@ namespace fiber::cosim {
 /// One VCD file of many twins. Each writes a part of its own, and the parts are merged at the end.
 class Waveform {
  public:
-  /// Throws InputError now if the file cannot be written.
-  explicit Waveform(std::string path);
-  ~Waveform();
-  Waveform(const Waveform&) = delete;
-  Waveform& operator=(const Waveform&) = delete;
+  explicit Waveform(std::string path) : path_(std::move(path)) {}
 
   /// Returns the path of a new part, whose signals go under `scope`.
   std::string add_part(std::string scope);
@@ -23,7 +21,7 @@ class Waveform {
   void write() const;
 
  private:
-  [[nodiscard]] std::string draft_path() const { return path_ + ".partial"; }
+  void merge_into(std::ostream& out) const;
 
   std::string path_;
   toolchain::TemporaryFolder parts_;

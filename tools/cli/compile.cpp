@@ -41,17 +41,17 @@ Json to_json(const compiler::RegisterMap& map, const isa::KernelText& kernel) {
 
 }  // namespace
 
-report::Report compile_command(const CompileOptions& options) {
-  const config::Config machine = load_machine(options.machine, "a100-fiber");
+report::Report compile_command(const CompileOptions& options, FileUses& files) {
+  const config::Config machine = load_machine(options.machine, "a100-fiber", files);
   if (!machine.fiber.enabled) {
     throw InputError({},
                      fmt::format("{} has no FIBER units\n  hint: use its FIBER twin, or build with nvcc and "
                                  "`fiber import`",
                                  machine.name));
   }
-  if (canonical_path(options.output) == canonical_path(options.source)) {
-    throw InputError({options.output}, "the listing would replace its own source");
-  }
+  files.reads(options.source);
+  files.writes(options.output);
+  files.check();
   const compiler::Compilation compiled = compiler::compile(
       options.source, {machine.chip.architecture, machine.fiber.wefts}, options.definitions);
   fmt::print(stderr, "{}", compiled.warnings);

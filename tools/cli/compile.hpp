@@ -15,6 +15,6 @@ struct CompileOptions {
   std::vector<std::string> definitions;  ///< each NAME or NAME=VALUE
 };
 
-report::Report compile_command(const CompileOptions& options);
+report::Report compile_command(const CompileOptions& options, FileUses& files);
 
 }  // namespace fiber::cli

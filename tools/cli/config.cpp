@@ -6,10 +6,11 @@
 
 namespace fiber::cli {
 
-report::Report config_command(const MachineOptions& options) {
-  const std::string bundled = toolchain::data_path("configs");
-  return report::config_report(config::load_config(options.config, bundled, options.overrides),
-                               config::description_of(options.config, bundled));
+report::Report config_command(const MachineOptions& options, FileUses& files) {
+  const config::Config config = load_machine(options, {}, files);
+  files.check();
+  return report::config_report(config,
+                               config::description_of(options.config, toolchain::data_path("configs")));
 }
 
 }  // namespace fiber::cli

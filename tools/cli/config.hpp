@@ -5,6 +5,6 @@
 
 namespace fiber::cli {
 
-report::Report config_command(const MachineOptions& options);
+report::Report config_command(const MachineOptions& options, FileUses& files);
 
 }  // namespace fiber::cli

@@ -88,15 +88,17 @@ std::string replay_line(std::vector<std::string> words, const MachineOptions& ma
   return fmt::format("replay: fiber {} --vcd mismatch.vcd", join(words, " "));
 }
 
-report::Report cosim_command(const CosimOptions& options) {
-  const config::Config config = load_machine(options.machine, kDefaultCosimConfig);
-  std::vector<cosim::RtlUnit> units = cosim::rtl_units(config, options.rtl);
+report::Report cosim_command(const CosimOptions& options, FileUses& files) {
+  const config::Config config = load_machine(options.machine, kDefaultCosimConfig, files);
+  std::vector<cosim::RtlUnit> units = load_rtl(config, options.rtl, files);
   if (!options.unit.empty()) {
     units = {cosim::unit_named(units, options.unit)};
     if (!options.rtl.empty() && !units.front().replaced) {
       throw InputError({}, fmt::format("--rtl does not name the {}, which alone would run", options.unit));
     }
   }
+  files.writes(options.vcd_file);
+  files.check();
 
   cosim::Lockstep lockstep(config, units, options.vcd_file);
   const cosim::Bench bench{

@@ -21,7 +21,7 @@ struct CosimOptions {
   std::string vcd_file;
 };
 
-report::Report cosim_command(const CosimOptions& options);
+report::Report cosim_command(const CosimOptions& options, FileUses& files);
 
 /// A line for each of the unit's first mismatches.
 std::vector<std::string> mismatch_lines(const cosim::UnitResult& unit);

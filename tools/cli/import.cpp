@@ -9,11 +9,11 @@
 
 namespace fiber::cli {
 
-report::Report import_command(const ImportOptions& options) {
+report::Report import_command(const ImportOptions& options, FileUses& files) {
+  files.reads(options.cubin);
+  files.writes(options.output);
+  files.check();
   const isa::Listing listing = import::import_cubin(options.cubin);
-  if (canonical_path(options.output) == canonical_path(options.cubin)) {
-    throw InputError({options.output}, "the listing would replace its own cubin");
-  }
   write_file(options.output, isa::to_text(listing));
 
   report::Table table("lrrrrr");

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "tools/cli/file_uses.hpp"
 #include "tools/report/report.hpp"
 
 namespace fiber::cli {
@@ -11,6 +12,6 @@ struct ImportOptions {
   std::string output;
 };
 
-report::Report import_command(const ImportOptions& options);
+report::Report import_command(const ImportOptions& options, FileUses& files);
 
 }  // namespace fiber::cli

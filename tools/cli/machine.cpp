@@ -5,9 +5,21 @@
 
 namespace fiber::cli {
 
-config::Config load_machine(const MachineOptions& options, const std::string& default_name) {
-  return config::load_config(options.config.empty() ? default_name : options.config,
-                             toolchain::data_path("configs"), options.overrides);
+config::Config load_machine(const MachineOptions& options, const std::string& default_name, FileUses& files) {
+  const std::string& name = options.config.empty() ? default_name : options.config;
+  const std::string bundled = toolchain::data_path("configs");
+  config::Config config = config::load_config(name, bundled, options.overrides);
+  for (const std::string& file : config::files_of(name, bundled)) files.reads(file);
+  return config;
+}
+
+std::vector<cosim::RtlUnit> load_rtl(const config::Config& config,
+                                     const std::vector<std::string>& replacements, FileUses& files) {
+  std::vector<cosim::RtlUnit> units = cosim::rtl_units(config, replacements);
+  for (const cosim::RtlUnit& unit : units) {
+    for (const std::string& source : unit.sources) files.reads(source);
+  }
+  return units;
 }
 
 }  // namespace fiber::cli

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "models/config/config.hpp"
+#include "tb/cosim/units.hpp"
+#include "tools/cli/file_uses.hpp"
 
 namespace fiber::cli {
 
@@ -13,6 +15,10 @@ struct MachineOptions {
   std::vector<std::string> overrides;  ///< each KEY=VALUE
 };
 
-config::Config load_machine(const MachineOptions& options, const std::string& default_name);
+config::Config load_machine(const MachineOptions& options, const std::string& default_name, FileUses& files);
+
+/// The machine's RTL, after the replacements, each UNIT=FILE.
+std::vector<cosim::RtlUnit> load_rtl(const config::Config& config,
+                                     const std::vector<std::string>& replacements, FileUses& files);
 
 }  // namespace fiber::cli

@@ -19,7 +19,7 @@ namespace {
 
 /// What the command line asks for.
 struct Request {
-  std::function<report::Report()> command;
+  std::function<report::Report(FileUses&)> command;
   std::string json_file;
 };
 
@@ -41,7 +41,7 @@ class CommandLine {
 
   /// Every command takes --json.
   CLI::App& add(const std::string& name, const std::string& summary,
-                std::function<report::Report()> command) {
+                std::function<report::Report(FileUses&)> command) {
     CLI::App& flags = *app_.add_subcommand(name, summary);
     flags
         .add_option("--json", request_.json_file, "Also write the report as JSON; '-' prints the JSON alone")
@@ -53,20 +53,25 @@ class CommandLine {
 
   template <class Options>
   Command<Options> add(const std::string& name, const std::string& summary,
-                       report::Report (*command)(const Options&)) {
+                       report::Report (*command)(const Options&, FileUses&)) {
     const auto options = std::make_shared<Options>();
-    return {add(name, summary, [options, command] { return command(*options); }), *options};
+    return {add(name, summary, [options, command](FileUses& files) { return command(*options, files); }),
+            *options};
   }
 
   /// Has no command if the user asked only for help or the version, which this has then printed.
   Request parse(int argc, char** argv) {
-    if (argc < 2) throw InputError({}, "no command was given\n\n" + app_.help());
-    const std::string first = argv[1];
+    for (int i = 1; i < argc; ++i) {
+      // Most often an unset shell variable, which must not pass for an option that was left out.
+      if (*argv[i] == '\0') throw InputError({}, "the argument after " + quote(argv[i - 1]) + " is empty");
+    }
+    const std::string first = argc < 2 ? "--" : argv[1];
     if (!first.starts_with('-') && std::find(names_.begin(), names_.end(), first) == names_.end()) {
       throw InputError({}, "unknown command " + quote(first) + did_you_mean(first, names_));
     }
     try {
       app_.parse(argc, argv);
+      if (!request_.command) throw InputError({}, "no command was given\n\n" + app_.help());
     } catch (const CLI::Success& help) {
       app_.exit(help);
     } catch (const CLI::ParseError& error) {
@@ -196,14 +201,18 @@ ExitStatus run_program(int argc, char** argv) {
   add_import(line);
   add_compile(line);
   add_config(line);
-  line.add("list", "Show the bundled configs and workloads", list_command);
+  line.add("list", "Show the bundled configs and workloads", [](FileUses&) { return list_command(); });
 
   const Request request = line.parse(argc, argv);
   if (!request.command) return ExitStatus::kOk;
-  const report::Report report = request.command();
   const bool json_alone = request.json_file == "-";
+  const std::string json_file = json_alone ? "" : request.json_file;
+  FileUses files;
+  files.writes(json_file);
+  const report::Report report = request.command(files);
+  // The file comes first: printing ends the program if a pipe's reader has gone.
+  if (!json_file.empty()) write_file(json_file, report.json.text());
   print(json_alone ? report.json.text() : report.text);
-  if (!json_alone && !request.json_file.empty()) write_file(request.json_file, report.json.text());
   return report.status;
 }
 

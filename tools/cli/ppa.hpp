@@ -17,6 +17,6 @@ struct PpaOptions {
   std::string keep_folder;
 };
 
-report::Report ppa_command(const PpaOptions& options);
+report::Report ppa_command(const PpaOptions& options, FileUses& files);
 
 }  // namespace fiber::cli

@@ -40,8 +40,20 @@ void check_machine(const RunOptions& options, const config::Config& config, cons
   }
 }
 
+void check_files(const RunOptions& options, const launch::Launch& launch, FileUses& files) {
+  files.reads(launch.file);
+  files.reads(launch.kernel);
+  files.writes(options.vcd_file);
+  if (!options.save_folder.empty()) make_folder(options.save_folder);
+  for (const launch::Buffer& buffer : launch.buffers) {
+    if (const auto* input = std::get_if<launch::NpyFile>(&buffer.fill)) files.reads(input->path);
+    if (buffer.expect) files.reads(buffer.expect->path);
+    if (!options.save_folder.empty()) files.writes(launch::saved_path(buffer, options.save_folder));
+  }
+  files.check();
+}
+
 void simulate(const RunOptions& options, exec::Grid& grid, report::RunResult& result) {
-  if (options.cosim) return simulate_with_rtl(options, grid, result);
   const auto start = std::chrono::steady_clock::now();
   if (options.functional) {
     result.functional_warp_instructions =
@@ -54,19 +66,25 @@ void simulate(const RunOptions& options, exec::Grid& grid, report::RunResult& re
 
 }  // namespace
 
-report::Report run_command(const RunOptions& options) {
+report::Report run_command(const RunOptions& options, FileUses& files) {
   const launch::Launch launch = launch::read_launch(launch_file_of(options.launch));
   exec::Grid grid = launch::build_grid(launch, import::load_listing(launch.kernel));
   report::RunResult result{.launch_file = launch.file,
                            .kernel = grid.program.text.name,
                            .kernel_sha256 = toolchain::sha256(read_file(launch.kernel)),
-                           .config = load_machine(options.machine, default_config(grid.program)),
+                           .config = load_machine(options.machine, default_config(grid.program), files),
                            .grid = launch.grid,
                            .block = launch.block};
   check_machine(options, result.config, grid.program);
-  if (!options.save_folder.empty()) make_folder(options.save_folder);
+  const auto rtl =
+      options.cosim ? load_rtl(result.config, options.rtl, files) : std::vector<cosim::RtlUnit>{};
+  check_files(options, launch, files);
 
-  simulate(options, grid, result);
+  if (options.cosim) {
+    simulate_with_rtl(options, rtl, grid, result);
+  } else {
+    simulate(options, grid, result);
+  }
 
   result.outputs = launch::compare_outputs(launch, grid.memory);
   if (!options.save_folder.empty()) launch::save_buffers(launch, grid.memory, options.save_folder);

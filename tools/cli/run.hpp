@@ -20,10 +20,11 @@ struct RunOptions {
   std::vector<std::string> rtl;  ///< each UNIT=FILE
 };
 
-report::Report run_command(const RunOptions& options);
+report::Report run_command(const RunOptions& options, FileUses& files);
 
 /// Simulates the grid on `result.config` with the RTL in lockstep, and sets `result.timed`,
 /// `result.cosim` and `result.host_seconds`, which leaves out the building of twins.
-void simulate_with_rtl(const RunOptions& options, exec::Grid& grid, report::RunResult& result);
+void simulate_with_rtl(const RunOptions& options, const std::vector<cosim::RtlUnit>& rtl, exec::Grid& grid,
+                       report::RunResult& result);
 
 }  // namespace fiber::cli

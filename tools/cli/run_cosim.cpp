@@ -17,15 +17,19 @@ report::CosimResult summary_of(const std::vector<cosim::UnitResult>& units, cons
     std::ranges::move(mismatch_lines(unit), std::back_inserter(summary.messages));
   }
   if (summary.mismatches != 0) {
-    summary.messages.push_back(replay_line({"run", options.launch, "--cosim"}, options.machine, options.rtl));
+    std::vector<std::string> words{"run", options.launch, "--cosim"};
+    if (options.max_cycles != 0)
+      words.insert(words.end(), {"--max-cycles", std::to_string(options.max_cycles)});
+    summary.messages.push_back(replay_line(words, options.machine, options.rtl));
   }
   return summary;
 }
 
 }  // namespace
 
-void simulate_with_rtl(const RunOptions& options, exec::Grid& grid, report::RunResult& result) {
-  cosim::Lockstep lockstep(result.config, cosim::rtl_units(result.config, options.rtl), options.vcd_file);
+void simulate_with_rtl(const RunOptions& options, const std::vector<cosim::RtlUnit>& rtl, exec::Grid& grid,
+                       report::RunResult& result) {
+  cosim::Lockstep lockstep(result.config, rtl, options.vcd_file);
   const auto start = std::chrono::steady_clock::now();
   try {
     result.timed = hw::simulate(result.config, grid, {.max_cycles = options.max_cycles, .twins = &lockstep});

@@ -33,7 +33,6 @@ std::string launch_file_of(const std::string& argument) {
     throw InputError({argument},
                      "this is a kernel, not a launch file\n  hint: name it in a launch file, as `kernel`");
   }
-  if (argument.empty()) throw InputError({}, "the name of the launch is empty");
   std::string in_folder = argument + (argument.ends_with('/') ? "" : "/") + "launch.toml";
   if (is_file(in_folder)) return in_folder;
   const bool may_be_name =

@@ -14,13 +14,12 @@
 namespace fiber::ppa {
 namespace {
 
-/// Part of the cache's key: raise it when a change to the C++ of tools/ppa changes a Measurement.
-constexpr unsigned kRevision = 1;
 constexpr std::size_t kMaxFanout = 12;
 /// The load on each output, in inputs of the library's buffer.
 constexpr double kOutputLoad = 4;
 
-// Modules marked keep_hierarchy survive `synth -flatten`, and so are mapped once each.
+// Modules marked keep_hierarchy survive `synth -flatten`, and so are mapped once each. Yosys would make a
+// relative path for ABC absolute, and ABC cannot take one with a space: hence /proc/self/cwd.
 constexpr std::string_view kSynthesisScript = R"(read_verilog -sv -defer {sources}
 hierarchy -check -top {top}{parameters}
 proc
@@ -28,7 +27,7 @@ check -assert
 synth -flatten -noabc -top {top}
 check -assert
 dfflibmap -liberty ../cells.lib
-abc -liberty ../cells.lib -constr abc.constraints -script abc.script
+abc -liberty /proc/self/cwd/../cells.lib -constr /proc/self/cwd/abc.constraints -script /proc/self/cwd/abc.script
 setattr -mod -unset keep_hierarchy
 setattr -unset keep_hierarchy
 flatten
@@ -110,7 +109,7 @@ Netlist synthesise(const cosim::RtlUnit& unit, const Library& library, const std
              fmt::format("set_driving_cell {}\nset_load {}\n", library.buffer.cell,
                          kOutputLoad * library.buffer.input_ff));
   const auto result =
-      toolchain::run_process({yosys(), "-q", "-l", "synthesis.log", "-s", "synthesis.ys"}, folder);
+      toolchain::run_in_scratch({yosys(), "-q", "-l", "synthesis.log", "-s", "synthesis.ys"}, folder);
   if (result.status != 0) fail_in_yosys(unit, result);
   return read_blif(read_file(folder + "/mapped.blif"));
 }
@@ -170,8 +169,7 @@ std::string describe_flow() {
   versions += toolchain::run_process({sta(), "-version"}).out;
   if (const auto abc = toolchain::find_program("yosys-abc"))
     versions += toolchain::run_process({*abc, "-s", "-q", "version"}).out;
-  return fmt::format("{} {} {} {}\n{}{}{}{}", kRevision, kMaxFanout, kOutputLoad, kActivity, kSynthesisScript,
-                     kAbcScript, kTimingScript, versions);
+  return FIBER_FLOW_SHA256 + versions;
 }
 
 Measurement run_flow(const cosim::RtlUnit& unit, const Library& library, const std::string& folder) {

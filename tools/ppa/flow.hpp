@@ -8,6 +8,9 @@
 
 namespace fiber::ppa {
 
+/// The library's text, which the flow reads from the folder above its own.
+inline constexpr const char* kMergedLiberty = "cells.lib";
+
 /// The assumed toggles of each net in a cycle. The clock has two.
 inline constexpr double kActivity = 0.1;
 
@@ -24,8 +27,8 @@ struct Measurement {
   bool operator==(const Measurement&) const = default;
 };
 
-/// The scripts and the tools' versions: whatever decides a result besides the unit and the library.
-/// Throws MissingProgram.
+/// The hash of the flow's code and the tools' versions: whatever decides a result besides the unit and the
+/// library. Throws MissingProgram.
 std::string describe_flow();
 
 /// Works in `folder`, and leaves the scripts, netlists and logs there. The library's text must be in

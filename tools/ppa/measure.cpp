@@ -20,6 +20,8 @@ namespace {
 
 using toolchain::sha256;
 
+constexpr const char* kCacheName = "ppa";
+
 struct Job {
   const cosim::RtlUnit* unit = nullptr;
   std::string cache_file;
@@ -36,7 +38,7 @@ Job plan(const cosim::RtlUnit& unit, std::string key, Measurement& result) {
     key += " " + sha256(text);
     job.source_bytes += text.size();
   }
-  job.cache_file = toolchain::cache_folder("ppa") + "/" + sha256(key);
+  job.cache_file = toolchain::cache_folder(kCacheName) + "/" + sha256(key);
   return job;
 }
 
@@ -58,7 +60,8 @@ std::optional<Measurement> cached(const std::string& path) {
 void copy_files(const std::string& from, const std::string& to) {
   make_folder(to);
   for (const std::string& name : names_in(from)) {
-    write_file(fmt::format("{}/{}", to, name), read_file(fmt::format("{}/{}", from, name)));
+    const std::string path = fmt::format("{}/{}", from, name);
+    if (is_file(path)) write_file(fmt::format("{}/{}", to, name), read_file(path));
   }
 }
 
@@ -75,7 +78,7 @@ class Workers {
   }
 
   void run() {
-    write_file(work_.path("cells.lib"), library_.text);
+    write_file(work_.path(kMergedLiberty), library_.text);
     if (!options_.keep.empty()) copy_files(work_.path(), options_.keep);
     std::vector<std::jthread> threads(
         std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, total_));
@@ -148,7 +151,9 @@ std::vector<Measurement> measure(const std::vector<cosim::RtlUnit>& units, const
       jobs.push_back(job);
     }
   }
-  if (!jobs.empty()) Workers(std::move(jobs), options).run();
+  if (jobs.empty()) return results;
+  toolchain::prepare_cache(kCacheName);
+  Workers(std::move(jobs), options).run();
   return results;
 }
 

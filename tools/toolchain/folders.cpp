@@ -1,5 +1,7 @@
 #include "tools/toolchain/folders.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -33,10 +35,16 @@ fs::path cache_root() {
 
 std::string data_path(const std::string& relative) { return data_root() / relative; }
 
-std::string cache_folder(const std::string& name) {
-  std::string folder = fs::absolute(cache_root() / name);
-  make_folder(folder);
-  return folder;
+std::string cache_folder(const std::string& name) { return fs::absolute(cache_root() / name); }
+
+void prepare_cache(const std::string& name) {
+  const std::string folder = cache_folder(name);
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK | X_OK) != 0) error.assign(errno, std::generic_category());
+  if (!error) return;
+  throw InputError({folder}, "cannot write to the cache: " + error.message() +
+                                 "\n  hint: set FIBER_CACHE_DIR to a folder that you can write to");
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -9,9 +9,11 @@ namespace fiber::toolchain {
 /// them at the same paths under its PREFIX/share/fiber, which is FIBER_DATA_DESTINATION in CMake.
 std::string data_path(const std::string& relative);
 
-/// Makes and returns the folder `name` in the cache: $FIBER_CACHE_DIR, $XDG_CACHE_HOME/fiber or
-/// ~/.cache/fiber.
+/// The folder `name` in the cache: $FIBER_CACHE_DIR, $XDG_CACHE_HOME/fiber or ~/.cache/fiber.
 std::string cache_folder(const std::string& name);
+
+/// Makes that folder, or throws InputError if it cannot take new files. For a miss, before the slow work.
+void prepare_cache(const std::string& name);
 
 /// A new, empty folder, removed with all that it holds when this goes.
 class TemporaryFolder {

@@ -17,7 +17,11 @@ struct ProcessResult {
 /// arguments, and the standard input is empty. Threads may call it at once. Throws MissingProgram.
 ProcessResult run_process(const std::vector<std::string>& arguments, const std::string& folder = {});
 
-/// Searches PATH.
+/// Likewise, with `folder` for its temporary files too. Some tools paste $TMPDIR into shell commands, where a
+/// space or a `$` in it would not be text.
+ProcessResult run_in_scratch(const std::vector<std::string>& arguments, const std::string& folder);
+
+/// Searches PATH, and gives an absolute path.
 std::optional<std::string> find_program(const std::string& name);
 
 /// Searches PATH, or throws a MissingProgram that names the Debian package.

@@ -212,6 +212,12 @@ TEST(Cosim, InstancesShareOneWaveformFile) {
   EXPECT_THAT(cycle_1, HasSubstr("\nb10100001 " + codes[1]));
 }
 
+TEST(Cosim, WaveformsMayGoDownAPipe) {
+  const ProcessResult result = toolchain::run_process(
+      {"sh", "-c", "\"$0\" cosim arbiter --cycles 2 --vcd /dev/fd/1 | cat", FIBER_PROGRAM});
+  EXPECT_THAT(result.out, testing::StartsWith("$timescale")) << result.err;
+}
+
 TEST(Cosim, LogicThatNeverSettlesIsAMismatch) {
   const TemporaryFolder folder;
   const std::string rtl =

@@ -32,7 +32,10 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 class Flow : public testing::Test {
  protected:
   void SetUp() override { setenv("FIBER_CACHE_DIR", folder_.path("cache").c_str(), 1); }
-  void TearDown() override { setenv("PATH", path_.c_str(), 1); }
+  void TearDown() override {
+    setenv("PATH", path_.c_str(), 1);
+    unsetenv("TMPDIR");
+  }
 
   std::string file(const std::string& name, const std::string& text) {
     write_file(folder_.path(name), text);
@@ -131,6 +134,14 @@ TEST_F(Flow, TheCacheAnswersUntilSomethingChanges) {
   for (const std::string& name : names_in(cache))
     write_file(cache + name, read_file(cache + name).substr(0, 30));
   EXPECT_EQ(measured(design(kRegister)), first);
+}
+
+TEST_F(Flow, TheTemporaryFolderMayHaveAnyName) {
+  const std::string awkward = folder_.path("Ada's $tmp files");
+  make_folder(awkward);
+  setenv("TMPDIR", awkward.c_str(), 1);
+  EXPECT_EQ(measured(design("always_ff @(posedge clk_i) y_o <= a_i ^ b_i;")).flip_flops, 8);
+  EXPECT_THAT(names_in(awkward), testing::IsEmpty());
 }
 
 TEST_F(Flow, KeepsItsFilesEvenWhenCachedOrFailing) {

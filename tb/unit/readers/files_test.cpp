@@ -29,6 +29,16 @@ TEST_F(Files, WritingFollowsALinkAndLeavesNoDraft) {
   EXPECT_EQ(names_in(path(".")), (std::vector<std::string>{"folder", "link", "target"}));
 }
 
+TEST_F(Files, AWriterThatFailsLeavesWhatWasThere) {
+  const auto fail = [](std::ostream& out) {
+    out << "half";
+    throw InputError({}, "the writer failed");
+  };
+  EXPECT_TRUE(refuses([&] { write_file(put("a", "old"), fail); }, "the writer failed"));
+  EXPECT_EQ(read_file(path("a")), "old");
+  EXPECT_EQ(names_in(path(".")), std::vector<std::string>{"a"});
+}
+
 TEST(Text, SuggestsTheNearestWordOrListsThemAll) {
   EXPECT_EQ(did_you_mean("Blok", {"grid", "block"}), "\n  hint: did you mean 'block'?");
   EXPECT_EQ(did_you_mean("threads", {"grid", "block"}), "\n  hint: the choices are grid, block");
