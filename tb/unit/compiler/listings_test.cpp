@@ -19,7 +19,7 @@ const std::string kBaseline = source_path("workloads/w4a16-a100/launch.toml");
 const std::string kWorkload = source_path("workloads/w4a16-a100-fiber/launch.toml");
 
 std::vector<std::string> launches_by_ptxas() {
-  std::vector<std::string> launches{kBaseline};
+  std::vector<std::string> launches;
   for (const std::string& name : names_in(source_path("tb/silicon"))) {
     for (const char* file : {"/launch.toml", "/launch-sm80.toml"}) {
       const std::string path = source_path("tb/silicon/" + name + file);
@@ -56,11 +56,11 @@ Outcome outcome_of(const std::string& path, const isa::Listing& listing) {
                      std::ranges::all_of(outputs, [](const auto& one) { return one.mismatches == 0; })};
 }
 
-TEST(ControlCheck, PassesPtxasAndTheBundledFiberListing) {
+TEST(ControlCheck, PassesPtxasAndTheBundledListings) {
   ASSERT_GT(launches_by_ptxas().size(), 8);
   for (const std::string& launch : launches_by_ptxas())
     EXPECT_EQ(first_fault_of(listing_of(launch)), "") << launch;
-  EXPECT_EQ(first_fault_of(listing_of(kWorkload)), "");
+  for (const std::string& launch : {kBaseline, kWorkload}) EXPECT_EQ(first_fault_of(listing_of(launch)), "");
 }
 
 TEST(ControlCheck, CatchesEachKindOfFault) {
@@ -101,7 +101,7 @@ TEST(ControlCheck, CatchesFaultsPlantedInRealListings) {
   const Plant plants[] = {[](isa::Control& control) { control.wait_mask = 0; },
                           [](isa::Control& control) { control.read_scoreboard = isa::kNoScoreboard; },
                           [](isa::Control& control) { control.stall -= control.stall > 1 ? 1 : 0; }};
-  for (const std::string& launch : {kBaseline, kWorkload}) {
+  for (const std::string& launch : {source_path("tb/silicon/gemm_awq/launch.toml"), kWorkload}) {
     for (const Plant plant : plants) {
       isa::Listing listing = listing_of(launch);
       for (isa::Statement& statement : listing.kernels.front().statements) plant(statement.control);
@@ -140,6 +140,11 @@ TEST(W4a16, BothAreRightAndFiberUsesItsUnits) {
   EXPECT_GT(outcome.stats.remote_reads, 0);
   EXPECT_GT(outcome.stats.busy_waits, 0);
   EXPECT_GT(outcome.stats.setfibernum, 0);
+}
+
+TEST(W4a16, TheBaselineNeedsNoFiberUnit) {
+  const isa::Listing listing = listing_of(kBaseline);
+  EXPECT_FALSE(exec::decode(listing, listing.kernels.front()).uses_fiber);
 }
 
 TEST(W4a16, WithoutAWaitItIsWrongOrFaults) {
