@@ -21,8 +21,8 @@ struct Scaling {
   double leakage = 1;
 };
 
-/// OSU018 over ASAP7: the geometric means over our six units.
-inline constexpr Scaling kDefaultScaling{.area = 370, .delay = 5.6, .energy = 219, .leakage = 0.34};
+/// OSU018 over ASAP7; docs/cost.md says of which circuits.
+inline constexpr Scaling kDefaultScaling{.area = 387, .delay = 5.5, .energy = 239, .leakage = 0.34};
 
 /// For all instances in an SM.
 struct Figures {
