@@ -6,6 +6,7 @@ namespace fiber::exec {
 namespace {
 
 constexpr std::array<std::string_view, 3> kSpaceNames{"shared", "global", "local"};
+constexpr unsigned kAddressesOfGlobals = 4;  ///< a constant bank
 
 [[noreturn]] void fault_misaligned(const Context& context, Space space, unsigned lane, std::uint64_t address,
                                    unsigned bytes) {
@@ -15,8 +16,12 @@ constexpr std::array<std::string_view, 3> kSpaceNames{"shared", "global", "local
 
 [[noreturn]] void fault_beyond(const Context& context, Space space, unsigned lane, std::uint64_t address,
                                std::uint64_t size) {
-  context.fault(fmt::format("{0} address {1:#x} in lane {2} is out of bounds: {0} memory ends at {3:#x}",
-                            kSpaceNames[static_cast<unsigned>(space)], address, lane, size));
+  const bool overflows_stack = space == Space::kLocal && static_cast<std::int32_t>(address) < 0;
+  context.fault(fmt::format(
+      "{0} address {1:#x} in lane {2} is out of bounds: {0} memory ends at {3:#x}{4}",
+      kSpaceNames[static_cast<unsigned>(space)], address, lane, size,
+      overflows_stack ? "\n  hint: the stack has overflowed; for recursion, raise the listing's .local"
+                      : ""));
 }
 
 [[noreturn]] void fault_unmapped(const Context& context, unsigned lane, std::uint64_t address) {
@@ -25,6 +30,11 @@ constexpr std::array<std::string_view, 3> kSpaceNames{"shared", "global", "local
     if (buffer.address > address) break;
     where = fmt::format("it is at offset {} from buffer {}, which has {} bytes", address - buffer.address,
                         buffer.name, buffer.bytes.size());
+  }
+  if (address < kWindowBytes && context.program().text.constant_banks.contains(kAddressesOfGlobals)) {
+    where +=
+        "\n  hint: __device__ variables are not supported, and their addresses are null; CUDA's sin, cos and "
+        "tan keep tables in some";
   }
   context.fault(fmt::format("global address {:#x} in lane {} is out of bounds: {}", address, lane, where));
 }
@@ -69,18 +79,12 @@ void locate_in_space(const Context& context, const MemoryAccess& access, HostAdd
   });
 }
 
-/// Makes the addresses that fall in the window relative to it, and returns their lanes.
-LaneMask enter_window(MemoryAccess& access, std::uint64_t window) {
-  const LaneMask inside =
-      access.lanes & lanes_where([&](unsigned i) { return access.address[i] - window < kWindowBytes; });
-  for_each_bit(inside, [&](unsigned lane) { access.address[lane] -= window; });
-  return inside;
-}
-
 void locate_generic(const Context& context, MemoryAccess& access, HostAddresses& hosts) {
-  const LaneMask shared = enter_window(access, kSharedWindow);
-  const LaneMask local = enter_window(access, kLocalWindow);
+  const LaneMask shared = lanes_in(Space::kShared, access);
+  const LaneMask local = lanes_in(Space::kLocal, access);
   const LaneMask global = access.lanes & ~shared & ~local;
+  for_each_bit(shared, [&](unsigned lane) { access.address[lane] -= kSharedWindow; });
+  for_each_bit(local, [&](unsigned lane) { access.address[lane] -= kLocalWindow; });
   for (const auto& [space, lanes] :
        {std::pair{Space::kShared, shared}, {Space::kLocal, local}, {Space::kGlobal, global}}) {
     if (lanes == 0) continue;
@@ -116,6 +120,14 @@ void compute_addresses(const Context& context, const Operand& address, Addressin
     offset += std::uint64_t{uniform[address.uniform + 1]} << 32 | uniform[address.uniform];
   const WideLanes base{low, address.width == 2 ? context.source_register(address, 1) : Lanes{}};
   for (unsigned i = 0; i < kLanes; ++i) access.address[i] = base[i] + offset;
+}
+
+LaneMask lanes_in(Space space, const MemoryAccess& generic) {
+  const auto space_of = [](std::uint64_t address) {
+    if (address - kSharedWindow < kWindowBytes) return Space::kShared;
+    return address - kLocalWindow < kWindowBytes ? Space::kLocal : Space::kGlobal;
+  };
+  return generic.lanes & lanes_where([&](unsigned i) { return space_of(generic.address[i]) == space; });
 }
 
 HostAddresses locate(const Context& context, Addressing addressing, MemoryAccess& access) {

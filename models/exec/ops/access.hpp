@@ -18,6 +18,9 @@ enum class Addressing : std::uint8_t { kShared, kGlobal, kLocal, kGeneric };
 void compute_addresses(const Context& context, const Operand& address, Addressing addressing, unsigned bytes,
                        MemoryAccess& access);
 
+/// The lanes of an access whose generic addresses are in `space`.
+LaneMask lanes_in(Space space, const MemoryAccess& generic);
+
 /// Faults unless each lane of the access is aligned and in bounds. Generic addresses become those of their
 /// space, and where lanes differ `access` keeps those of the slowest.
 HostAddresses locate(const Context& context, Addressing addressing, MemoryAccess& access);

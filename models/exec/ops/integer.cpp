@@ -162,8 +162,24 @@ void refine_isetp(Decoding& decoding) {
                     "a second predicate and .EX go together");
 }
 
+enum ExtremeType : std::uint8_t { kS32, kU32, kS16x2, kU16x2 };
+constexpr Choice kExtremeType{&Modifiers::type, "S32 U32 S16x2 U16x2"};
+
+Lanes extreme_of_halves(const Instruction& in, LaneMask minimum, const Lanes& a, const Lanes& b) {
+  const auto half = [&](unsigned lane, unsigned shift) {
+    const auto value = [&](const Lanes& x) {
+      return static_cast<std::int32_t>(extend_low(x[lane] >> shift, 16, in.modifiers.type == kS16x2));
+    };
+    const std::int32_t chosen =
+        has_lane(minimum, lane) ? std::min(value(a), value(b)) : std::max(value(a), value(b));
+    return static_cast<std::uint32_t>(in.modifiers.relu != 0 ? std::max(chosen, 0) : chosen) & 0xffff;
+  };
+  return each_lane([&](unsigned i) { return half(i, 16) << 16 | half(i, 0); });
+}
+
 /// The smaller where `minimum` is true, else the larger.
 Lanes extreme(const Instruction& in, LaneMask minimum, const Lanes& a, const Lanes& b) {
+  if (in.modifiers.type >= kS16x2) return extreme_of_halves(in, minimum, a, b);
   Lanes result = select(~(less(in, a, b) ^ minimum), a, b);
   if (in.modifiers.relu != 0) {
     for (std::uint32_t& word : result) word = std::max(static_cast<std::int32_t>(word), 0);
@@ -248,8 +264,8 @@ constexpr Opcode kOpcodes[] = {
     {"ISETP", OpClass::kAlu, {kCompare, kSignedness, kCombine, kHighWords},
      "pdst pdst A b pred pred?", isetp, refine_isetp, "UISETP"},
     {"IMNMX", OpClass::kAlu, {kSignedness}, "dst A b pred", imnmx},
-    {"VIMNMX", OpClass::kAlu, {kSignedness, kRelu}, "dst A b pred", imnmx},
-    {"VIMNMX3", OpClass::kAlu, {kSignedness, kRelu}, "dst A b c pred", vimnmx3},
+    {"VIMNMX", OpClass::kAlu, {kExtremeType, kRelu}, "dst A b pred", imnmx},
+    {"VIMNMX3", OpClass::kAlu, {kExtremeType, kRelu}, "dst A b c pred", vimnmx3},
     {"VIADDMNMX", OpClass::kAlu, {kSignedness, kRelu}, "dst -A -b c pred", viaddmnmx},
     {"IABS", OpClass::kAlu, {}, "dst b", iabs},
     {"VABSDIFF", OpClass::kAlu, {kSignedness}, "dst A b c", vabsdiff},

@@ -115,8 +115,21 @@ void ldgsts(const Instruction& in, Context& context) {
   for_each_lane(access.lanes, [&](unsigned i) { std::memcpy(copy.data[i].data(), hosts[i], bytes); });
 }
 
-/// For what only orders accesses or counts them: memory here changes at once, so its effect is all in the
-/// timing.
+/// Whether a generic address is in the space that the modifier names.
+void qspc(const Instruction& in, Context& context) {
+  MemoryAccess access;
+  compute_addresses(context, in[2], Addressing::kGeneric, 1, access);
+  context.set(in[0], lanes_in(static_cast<Space>(in.modifiers.mode), access));
+}
+
+void refine_qspc(Decoding& decoding) {
+  const Operand& destination = decoding.instruction[1];
+  Decoding::require(destination.kind == isa::OperandKind::kRegister && destination.index == isa::kRZ,
+                    "only its predicate result is supported");
+}
+
+/// For what only orders accesses, counts them or prefetches into L2, which always hits: memory here changes
+/// at once, so its effect is all in the timing.
 void orders_only(const Instruction& /*in*/, Context& /*context*/) {}
 
 /// "DEPBAR.LE SB0, 0x1, {3,2}": at most one left on scoreboard 0, and none on 3 and 2.
@@ -142,6 +155,8 @@ constexpr Choice kZeroFill{&Modifiers::extended, "- ZFILL"};
 constexpr Choice kFenceOrder{nullptr, "SC ALL", true};
 constexpr Choice kFenceScope{nullptr, "CTA SM GPU SYS VC", true};
 constexpr Choice kInvalidate{nullptr, "IVALL", true};
+constexpr Choice kIntoL2{nullptr, "PF2", true};
+constexpr Choice kSpace{&Modifiers::mode, "S G L", true};
 constexpr std::array<Choice, 8> kGlobalModifiers{kAddress64, kEviction, kPrefetch, kSize, kStrength, kScope};
 
 // clang-format off
@@ -163,6 +178,8 @@ constexpr Opcode kOpcodes[] = {
     {"ERRBAR", OpClass::kNop, {}, "", orders_only},
     {"CGAERRBAR", OpClass::kNop, {}, "", orders_only},
     {"CCTL", OpClass::kNop, {kInvalidate}, "", orders_only},
+    {"CCTL.E", OpClass::kLoad, {kIntoL2}, "global", orders_only},
+    {"QSPC", OpClass::kShuffle, {kAddress64, kSpace}, "pdst dst global", qspc, refine_qspc},
 };
 // clang-format on
 
