@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "hw/stats.hpp"
 #include "models/base/lanes.hpp"
@@ -22,6 +23,14 @@ struct SimulationResult {
   /// its cycles are an estimate for the chip.
   std::uint64_t timed_ctas = 0;
 };
+
+/// The name of the bundled config that fits the kernel: its architecture's baseline, or that one's FIBER
+/// twin.
+std::string default_config(const exec::Program& program);
+
+/// Throws InputError if the kernel is for another architecture, or uses FIBER and the machine lacks it. Every
+/// SM checks this as it is built.
+void check_instruction_set(const config::Config& config, const exec::Program& program);
 
 /// Runs the grid on an SM bound to our L2, and leaves all its outputs in `grid.memory`.
 /// Throws InputError if the machine cannot run it, and KernelFault.

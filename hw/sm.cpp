@@ -21,6 +21,7 @@ struct Sm::Parts {
       : clock(config.chip.clock_mhz),
         machine(grid),
         port(sm.memory, grid.memory, clock, [&sm](Cycle cycle) { sm.wake_at(cycle); }) {
+    check_instruction_set(config, grid.program);
     const Occupancy occupancy = occupancy_of(config, machine);
     Stats& stats = sm.result_.stats;
     Core::Ports ports{.memory = &port};

@@ -40,7 +40,7 @@ std::vector<Counter> counters_of(const Stats& stats) {
       stall(Stall::kDispatch, "dispatch_stall", "An earlier instruction waits for register ports"),
       stall(Stall::kBarrier, "barrier", "A barrier"),
       stall(Stall::kMembar, "membar", "A memory fence"),
-      stall(Stall::kBranchResolving, "branch_resolving", "A taken branch"),
+      stall(Stall::kBranchResolving, "branch_resolving", "A branch or BSYNC, taken or not"),
       stall(Stall::kNoInstruction, "no_instruction", "The instruction cache"),
       stall(Stall::kConstantMiss, "imc_miss", "The constant cache"),
       stall(Stall::kDrain, "drain", "Exited, with memory accesses under way"),

@@ -9,6 +9,7 @@ namespace fiber::hw {
 Core::Core(const config::Config& config, exec::Machine& machine, unsigned occupancy, const Ports& ports,
            const SimulationOptions& options, SimulationResult& result)
     : config_(config),
+      grid_(machine.grid()),
       program_(machine.grid().program),
       options_(options),
       result_(result),
@@ -81,10 +82,12 @@ void Core::report_overrun() const {
       where = fmt::format("; weft {} is here", weft->id);
     }
   }
-  throw KernelFault(
-      place,
-      fmt::format("the kernel is still running after {} cycles{}\n  hint: --max-cycles sets that limit",
-                  options_.max_cycles, where));
+  std::string hint = "--max-cycles sets that limit";
+  if (config_.chip.sms > 1 && grid_.ctas.count() > 1) {
+    hint += "; a CTA that waits for another needs --functional or --set chip.sms=1";
+  }
+  throw KernelFault(place, fmt::format("the kernel is still running after {} cycles{}\n  hint: {}",
+                                       options_.max_cycles, where, hint));
 }
 
 }  // namespace fiber::hw

@@ -37,6 +37,7 @@ class Core {
   [[noreturn]] void report_overrun() const;
 
   const config::Config& config_;
+  const exec::Grid& grid_;
   const exec::Program& program_;
   SimulationOptions options_;
   SimulationResult& result_;

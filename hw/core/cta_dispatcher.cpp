@@ -17,20 +17,14 @@ const ResidentCta& CtaDispatcher::first_resident() const {
 }
 
 void CtaDispatcher::launch(unsigned place, Cycle now) {
-  // The SM's warps are numbered place by place, and dealt out to the subpartitions in turn.
   const unsigned first = place * machine_.wefts_per_cta();
-  std::vector<exec::Placement> placements;
-  for (unsigned warp = first; warp < first + machine_.wefts_per_cta(); ++warp) {
-    placements.push_back({warp % kSubpartitions, warp / kSubpartitions * machine_.registers_per_weft()});
-  }
   ResidentCta& cta = *(places_[place] = std::make_unique<ResidentCta>(machine_.grid().program));
-  cta.state = machine_.launch(launched_++ * config_.chip.sms, placements);
+  cta.state = machine_.launch(launched_++ * config_.chip.sms, first);
   ++resident_count_;
 
   for (exec::Weft& weft : cta.state->wefts) {
-    const unsigned warp = first + static_cast<unsigned>(cta.contexts.size());
-    Subpartition& home = *subpartitions_[warp % kSubpartitions];
-    WeftContext& context = *cta.contexts.emplace_back(&home.context(warp / kSubpartitions));
+    Subpartition& home = *subpartitions_[weft.subpartition];
+    WeftContext& context = *cta.contexts.emplace_back(&home.context((first + weft.id) / kSubpartitions));
     context.weft = &weft;
     context.cta = &cta;
     if (!weft.live) continue;

@@ -20,7 +20,7 @@ class CtaDispatcher {
   /// Whether `step` has something to do in the next cycle.
   [[nodiscard]] bool busy() const { return resident_count_ < places_.size() && has_more(); }
   [[nodiscard]] std::uint64_t launched() const { return launched_; }
-  /// The oldest place that holds a CTA.
+  /// The CTA in the lowest place that holds one.
   [[nodiscard]] const ResidentCta& first_resident() const;
 
  private:

@@ -14,10 +14,6 @@ Occupancy occupancy_of(const config::Config& config, const exec::Machine& machin
     return InputError({program.file, program.text.line}, fmt::format("config {} cannot run kernel {}: {}",
                                                                      config.name, program.text.name, cause));
   };
-  if (program.uses_fiber && !config.fiber.enabled) {
-    throw refuse(
-        "it uses FIBER\n  hint: use a config with fiber.enabled = true, such as a100-fiber or h100-fiber");
-  }
   const unsigned shared_bytes = machine.shared_bytes_per_cta();
   if (shared_bytes > config.shared.bytes) {
     throw refuse(fmt::format("a CTA takes {} bytes of shared memory, and smem.bytes is {}", shared_bytes,

@@ -10,7 +10,7 @@ struct Occupancy {
   unsigned l1_bytes = 0;  ///< what their shared memory leaves for the cache
 };
 
-/// Throws InputError if the machine cannot run the kernel at all.
+/// Throws InputError if the SM cannot hold one CTA.
 Occupancy occupancy_of(const config::Config& config, const exec::Machine& machine);
 
 }  // namespace fiber::hw

@@ -44,6 +44,9 @@ std::optional<ReadyWefts::Obstacle> ReadyWefts::obstacle(const WeftContext& cont
     for_each_bit(unmet, [&](unsigned i) { long_latency |= context.long_latency[i] != 0; });
     return Obstacle{long_latency ? Stall::kLongScoreboard : Stall::kShortScoreboard};
   }
+  // Whoever passes a barrier must see the sets that were made before it.
+  if (context.unseen_sets != 0 && instruction.op_class == isa::OpClass::kBarrier)
+    return Obstacle{Stall::kBusyWait};
   // LDC waits for its line behind a scoreboard; any other instruction needs it to issue.
   const unsigned line = routes_[pc].constant_line;
   if (line != Route::kNoConstant && instruction.op_class != isa::OpClass::kConstantLoad) {

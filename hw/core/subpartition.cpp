@@ -18,6 +18,10 @@ RegisterFile::Schedule port_schedule(const isa::Instruction& instruction) {
   return fixed_latency ? RegisterFile::Schedule::kVector : RegisterFile::Schedule::kUnordered;
 }
 
+Ticket register_access(WeftContext& context, std::uint8_t scoreboard) {
+  return {.weft = &context, .scoreboard = scoreboard, .must_drain = true};
+}
+
 bool guard_is_false(const exec::Weft& weft, const isa::Operand& guard) {
   if (guard.kind != isa::OperandKind::kPredicate) return false;
   const LaneMask set = guard.index == isa::kPT ? kAllLanes : weft.predicates[guard.index];
@@ -106,8 +110,12 @@ void Subpartition::issue(WeftContext& context, Cycle now) {
   shared_.machine.execute(*context.cta->state, weft, effects_, now, operands.staged);
   ++shared_.stats.warp_instructions;
 
-  const unsigned delay = route.queued() ? enqueue(context, pc, operands, now)
-                                        : dispatch(context, pc, operands, guarded_off, now);
+  unsigned delay = 0;
+  if (route.queued()) {
+    enqueue(context, pc, operands, now);
+  } else {
+    delay = dispatch(context, pc, operands, guarded_off, now);
+  }
   dispatch_free_at_ = now + delay + 1;
   context.dispatched = dispatch_free_at_;
   context.stall_ends = now + delay + issue_distance(instruction.control);
@@ -140,23 +148,23 @@ unsigned Subpartition::dispatch(WeftContext& context, unsigned pc, const IssueOp
   const isa::Control& control = instruction.control;
   if (control.read_scoreboard != isa::kNoScoreboard) {
     close_at(std::min(done, start + shared_.config.load_store.source_delay),
-             {&context, control.read_scoreboard, false, true});
+             register_access(context, control.read_scoreboard));
   }
   if (control.write_scoreboard != isa::kNoScoreboard || instruction.op_class == isa::OpClass::kConstantLoad) {
-    close_at(done, {&context, control.write_scoreboard, false, true});
+    close_at(done, register_access(context, control.write_scoreboard));
   } else if (operands.destination.width != 0) {
     context.results_written = std::max(context.results_written, done);
   }
   return delay;
 }
 
-unsigned Subpartition::enqueue(WeftContext& context, unsigned pc, const IssueOperands& operands, Cycle now) {
+void Subpartition::enqueue(WeftContext& context, unsigned pc, const IssueOperands& operands, Cycle now) {
   const isa::Instruction& instruction = program_.instructions[pc];
   const bool has_addresses =
       effects_.event == exec::Event::kMemory || effects_.event == exec::Event::kAsyncCopy;
   const bool global = has_addresses ? effects_.memory.space != exec::Space::kShared
                                     : shared_.routes[pc].resource == Resource::kGlobalQueue;
-  const Ticket sources_read{&context, instruction.control.read_scoreboard, false, true};
+  const Ticket sources_read = register_access(context, instruction.control.read_scoreboard);
   sources_read.open();
 
   MemoryOperation& operation = memory_queue_.push(operands.sources, sources_read, now);
@@ -168,15 +176,16 @@ unsigned Subpartition::enqueue(WeftContext& context, unsigned pc, const IssueOpe
   operation.destination = has_addresses || instruction.op_class == isa::OpClass::kShuffle
                               ? operands.destination
                               : RegisterFile::Run{};
-  operation.result = {&context, instruction.control.write_scoreboard, global,
-                      operation.destination.width != 0};
-  operation.result.open();
   operation.copies = effects_.event == exec::Event::kAsyncCopy;
   if (operation.copies) context.copies.push(effects_.copy);
   operation.barrier =
       effects_.event == exec::Event::kBarrier ? std::optional(effects_.barrier) : std::nullopt;
+  operation.result = {.weft = &context,
+                      .scoreboard = instruction.control.write_scoreboard,
+                      .long_latency = global,
+                      .must_drain = operation.destination.width != 0 || operation.barrier.has_value()};
+  operation.result.open();
   if (instruction.op_class == isa::OpClass::kFence) context.blocked = Stall::kMembar;
-  return 0;
 }
 
 void Subpartition::follow_effects(WeftContext& context, unsigned pc, bool changed_lanes, Cycle issued_at) {

@@ -24,7 +24,7 @@ struct ResidentCta {
   exec::Rendezvous rendezvous;
   std::vector<WeftContext*> contexts;  ///< by weft id
   unsigned open_tickets = 0;
-  unsigned register_tickets = 0;  ///< those that stand for a register read or write
+  unsigned tickets_to_drain = 0;
 };
 
 /// Work that an instruction has left under way: its sources not yet read, or its result not yet there.
@@ -32,7 +32,7 @@ struct Ticket {
   WeftContext* weft = nullptr;
   std::uint8_t scoreboard = isa::kNoScoreboard;
   bool long_latency = false;
-  bool touches_registers = false;
+  bool must_drain = false;  ///< before a SETFIBERNUM: it reads or writes registers, or arrives at a barrier
 
   void open() const;
   void close() const;
@@ -56,6 +56,7 @@ struct WeftContext {
   std::array<unsigned, isa::kScoreboards> long_latency{};  ///< how much of each count
   unsigned busy_scoreboards = 0;                           ///< a bit for each count above 0
   unsigned open_tickets = 0;
+  unsigned unseen_sets = 0;  ///< its DEPBAR.SETs that do not show yet
 
   std::optional<Stall> blocked;  ///< until some unit calls `unblock`
   exec::Blocked blocked_on;
@@ -79,7 +80,7 @@ struct WeftContext {
 inline void Ticket::open() const {
   ++weft->open_tickets;
   ++weft->cta->open_tickets;
-  if (touches_registers) ++weft->cta->register_tickets;
+  if (must_drain) ++weft->cta->tickets_to_drain;
   if (scoreboard == isa::kNoScoreboard) return;
   ++weft->scoreboards[scoreboard];
   if (long_latency) ++weft->long_latency[scoreboard];
@@ -89,7 +90,7 @@ inline void Ticket::open() const {
 inline void Ticket::close() const {
   --weft->open_tickets;
   --weft->cta->open_tickets;
-  if (touches_registers) --weft->cta->register_tickets;
+  if (must_drain) --weft->cta->tickets_to_drain;
   if (scoreboard != isa::kNoScoreboard) {
     if (long_latency) --weft->long_latency[scoreboard];
     if (--weft->scoreboards[scoreboard] == 0) weft->busy_scoreboards &= ~(1U << scoreboard);

@@ -41,15 +41,14 @@ void BusyBits::wait(WeftContext& context, unsigned pc, const exec::BusyBits& bit
       WeftScheduler::Change::kWait, static_cast<std::uint8_t>(context.slot), wake_key(on_the_wire(bits))};
 }
 
-void BusyBits::set(const WeftContext& context, unsigned pc, const exec::BusyBits& bits, Cycle now) {
-  sets_[context.subpartition].push_back(
-      {bits, context.weft->id, pc, std::max(now + 1, context.results_written)});
+void BusyBits::set(WeftContext& context, unsigned pc, const exec::BusyBits& bits, Cycle now) {
+  sets_[context.subpartition].push_back({bits, &context, pc, std::max(now + 1, context.results_written)});
+  ++context.unseen_sets;
   ++sets_under_way_;
 }
 
 void BusyBits::clear() {
-  for (std::vector<Set>& sets : sets_) sets.clear();
-  sets_under_way_ = 0;
+  for (unsigned index = 0; index < kSubpartitions; ++index) retire_sets(index, kNever);
   history_ = {};
   clearing_ = true;
 }
@@ -60,15 +59,24 @@ bool BusyBits::busy() const {
                              [](const auto& unit) { return unit->scheduler_out().check.valid; });
 }
 
+void BusyBits::retire_sets(unsigned subpartition, Cycle shown_by) {
+  std::vector<Set>& sets = sets_[subpartition];
+  const auto shown = [shown_by](const Set& set) { return set.shows_at <= shown_by; };
+  for (const Set& set : sets) {
+    if (shown(set) && --set.context->unseen_sets == 0) set.context->mark_changed();
+  }
+  sets_under_way_ -= std::erase_if(sets, shown);
+}
+
 Bitmap::Bits BusyBits::present_set(unsigned subpartition, Cycle now) {
   std::vector<Set>& sets = sets_[subpartition];
   if (sets.empty()) return {};
-  sets_under_way_ -= std::erase_if(sets, [now](const Set& set) { return set.shows_at <= now; });
+  retire_sets(subpartition, now);
   const auto next =
       std::ranges::find_if(sets, [now](const Set& set) { return set.shows_at == kNever && set.due <= now; });
   if (next == sets.end()) return {};
   next->shows_at = now + set_latency_;
-  history_.record(next->bits, next->weft, next->pc, now);
+  history_.record(next->bits, next->context->weft->id, next->pc, now);
   return on_the_wire(next->bits);
 }
 
@@ -78,7 +86,7 @@ bool BusyBits::must_retry(const WeftContext& context, bool update_port_taken) co
   const exec::BusyBits& wanted = context.blocked_on.bits;
   return (wanted.take && update_port_taken) ||
          std::ranges::any_of(sets_[context.subpartition], [&](const Set& set) {
-           return set.weft == context.weft->id && common_bits(set.bits, wanted) != 0;
+           return set.context == &context && common_bits(set.bits, wanted) != 0;
          });
 }
 
@@ -109,8 +117,9 @@ void BusyBits::report_conflict(Cycle now) const {
       throw KernelFault(program_.place_of(fill.pc),
                         fmt::format("opposite sets at cycle {}: weft {} sets register {} full here\n"
                                     "  in the same cycle weft {} sets it empty at line {}",
-                                    now, fill.weft, 32 * fill.bits.block + std::countr_zero(both), drain.weft,
-                                    program_.place_of(drain.pc).line));
+                                    now, fill.context->weft->id,
+                                    exec::kRegistersPerBlock * fill.bits.block + std::countr_zero(both),
+                                    drain.context->weft->id, program_.place_of(drain.pc).line));
     }
   }
   throw std::logic_error("the bitmap reports opposite sets that no weft made");
@@ -129,7 +138,8 @@ PerSubpartition<WeftContext*> BusyBits::step(Cycle now) {
     if (context.blocked_on.bits.take) in.take |= 1U << index;
   }
   const Bitmap::Out out = bitmap_(in);
-  if (out.conflict) report_conflict(now);
+  // The last sets of a CTA that has ended never show, so they cannot clash.
+  if (out.conflict && !in.clear) report_conflict(now);
 
   const bool wakes = std::ranges::any_of(out.wake, &Bitmap::Wake::valid);
   const unsigned were_busy = std::exchange(schedulers_busy_, 0);

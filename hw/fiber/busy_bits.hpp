@@ -13,7 +13,7 @@ class BusyBits {
            PortOf<Bitmap>& bitmap, exec::BusyBitHistory& history, Stats& stats);
 
   void wait(WeftContext& context, unsigned pc, const exec::BusyBits& bits);
-  void set(const WeftContext& context, unsigned pc, const exec::BusyBits& bits, Cycle now);
+  void set(WeftContext& context, unsigned pc, const exec::BusyBits& bits, Cycle now);
   /// Returns all bits to empty in the next step.
   void clear();
 
@@ -26,12 +26,13 @@ class BusyBits {
  private:
   struct Set {
     exec::BusyBits bits;
-    unsigned weft = 0;
+    WeftContext* context = nullptr;
     unsigned pc = 0;
     Cycle due = 0;
     Cycle shows_at = kNever;  ///< known once it has been presented
   };
 
+  void retire_sets(unsigned subpartition, Cycle shown_by);
   Bitmap::Bits present_set(unsigned subpartition, Cycle now);
   [[nodiscard]] bool must_retry(const WeftContext& context, bool update_port_taken) const;
   WeftScheduler::Verdict judge(WeftContext& context, const Bitmap::Out& out, Cycle now);

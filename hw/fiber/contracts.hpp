@@ -99,8 +99,8 @@ struct Arbiter {
   struct Out {
     std::uint8_t grant = 0;        ///< bit r: requester r
     PerSubpartition<Read> read{};  ///< by sending subpartition
-    std::uint8_t reserve =
-        0;  ///< bit b: a starved request for bank b lost again, and books its next free slot
+    /// Bit b: a starved request for bank b lost again, and books its next free slot.
+    std::uint8_t reserve = 0;
   };
 };
 

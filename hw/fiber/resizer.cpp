@@ -15,7 +15,7 @@ void Resizer::arrive(WeftContext& context, unsigned pc, unsigned fibers) {
                                   "  hint: fiber.scheduler.wefts is {} for each subpartition",
                                   wefts_, wefts_per_subpartition_ * kSubpartitions, wefts_per_subpartition_));
   }
-  cta_->rendezvous.arrive_at_resize(*cta_->state, context.weft->id, pc, fibers);
+  cta_->rendezvous.arrive_at_resize(context.weft->id, pc, fibers);
   context.blocked = Stall::kSetFiberNum;
   context.blocked_on = {.weft = context.weft->id, .pc = pc, .event = exec::Event::kSetFiberNum};
   subpartitions_[context.subpartition]->scheduler_in().report = {WeftScheduler::Change::kArrive,
@@ -29,7 +29,7 @@ void Resizer::end_cycle(bool drained, Cycle now) {
     return;
   }
   const bool begin =
-      !counting_down_ && drained && cta_->register_tickets == 0 &&
+      !counting_down_ && drained && cta_->tickets_to_drain == 0 &&
       std::ranges::all_of(subpartitions_,
                           [](const auto& unit) { return unit->scheduler_out().all_arrived; }) &&
       std::ranges::all_of(cta_->contexts,

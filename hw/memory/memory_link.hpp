@@ -16,8 +16,8 @@ struct MemoryRequest {
   std::uint64_t address = 0;
   unsigned bytes = 0;
   bool write = false;
-  std::optional<LineBytes>
-      byte_mask;  ///< of a write that does not fill its sectors; bit 0 is the line's first byte
+  /// Of a write that does not fill its sectors. Bit 0 is the line's first byte.
+  std::optional<LineBytes> byte_mask;
   std::optional<std::uint64_t> tag;  ///< given back with the response, if anything waits for it
 };
 

@@ -58,6 +58,8 @@ class Report {
                                   [](const Group& group) { return group.what.event == Event::kBitWait; });
     std::string text =
         fmt::format("deadlock{}: no weft can issue", now ? fmt::format(" at cycle {}", *now) : "");
+    if (const Dim3& at = cta_.index; (at.x | at.y | at.z) != 0)
+      text += fmt::format(" in CTA ({}, {}, {})", at.x, at.y, at.z);
     if (groups_.empty()) return {{program_.file}, text};
     for (std::size_t i = 0; i < std::min<std::size_t>(groups_.size(), kMaxGroups); ++i)
       text += describe(groups_[i]);

@@ -11,8 +11,8 @@ namespace fiber::exec {
 namespace {
 
 /// How far a weft runs before the next has its turn: far, so that a missing wait shows, but not for ever, so
-/// that a spin loop ends.
-constexpr unsigned kTurnInstructions = 4096;
+/// that a spin loop ends. A prime, so that a loop does not end every turn at one place, holding a lock.
+constexpr unsigned kTurnInstructions = 4093;
 
 /// A weft's asynchronous copies, which land only when it waits for them.
 class PendingCopies {
@@ -137,7 +137,7 @@ class CtaRun {
         break;
       case Event::kSetFiberNum:
         progress.blocked = {.weft = weft, .pc = pc, .event = Event::kSetFiberNum};
-        rendezvous_.arrive_at_resize(cta_, weft, pc, effects_.fibers);
+        rendezvous_.arrive_at_resize(weft, pc, effects_.fibers);
         try_resize();
         break;
       case Event::kExit:
@@ -194,14 +194,10 @@ class CtaRun {
 
 FunctionalResult run_functional(Grid& grid, const FunctionalOptions& options) {
   Machine machine(grid);
-  std::vector<Placement> placements;
-  for (unsigned weft = 0; weft < machine.wefts_per_cta(); ++weft) {
-    placements.push_back({weft % kSubpartitions, weft / kSubpartitions * machine.registers_per_weft()});
-  }
   FunctionalResult result;
   for (std::uint64_t index = 0; index < grid.ctas.count(); ++index) {
     if (options.wanted && !options.wanted(index)) continue;
-    const std::unique_ptr<Cta> cta = machine.launch(index, placements);
+    const std::unique_ptr<Cta> cta = machine.launch(index);
     result.warp_instructions += CtaRun(machine, *cta, options.max_weft_instructions).run();
   }
   return result;

@@ -82,7 +82,7 @@ unsigned Machine::registers_per_weft() const {
 
 unsigned Machine::shared_bytes_per_cta() const { return own_shared_bytes(grid_) + kReservedSharedBytes; }
 
-std::unique_ptr<Cta> Machine::launch(std::uint64_t linear_index, std::span<const Placement> placements) {
+std::unique_ptr<Cta> Machine::launch(std::uint64_t linear_index, unsigned first_warp) {
   auto cta = std::make_unique<Cta>();
   const Dim3& ctas = grid_.ctas;
   cta->index = {static_cast<unsigned>(linear_index % ctas.x),
@@ -97,10 +97,9 @@ std::unique_ptr<Cta> Machine::launch(std::uint64_t linear_index, std::span<const
   for (unsigned id = 0; id < cta->wefts.size(); ++id) {
     Weft& weft = cta->wefts[id];
     weft.id = id;
-    weft.subpartition = id % kSubpartitions;
+    weft.subpartition = (first_warp + id) % kSubpartitions;
     if (id >= cta->live_wefts) continue;
-    weft.subpartition = placements[id].subpartition;
-    weft.window = placements[id].window;
+    weft.window = (first_warp + id) / kSubpartitions * registers_per_weft();
     weft.uniform_limit = kUniformRegistersPerWeft;
     start(weft, kAllLanes >> (kLanes - std::min(kLanes, cta->fibers - id * kLanes)));
   }

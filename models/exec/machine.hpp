@@ -52,12 +52,6 @@ struct Weft {
   std::vector<std::uint8_t> stacks;  ///< each lane's in turn
 };
 
-/// Where one of a CTA's wefts sits at launch.
-struct Placement {
-  unsigned subpartition = 0;
-  unsigned window = 0;
-};
-
 struct Cta {
   Dim3 index;
   /// A FIBER kernel has room for every weft that SETFIBERNUM may wake. Never resized while it runs.
@@ -87,9 +81,9 @@ class Machine {
   /// Shared memory that a CTA takes from its SM, the system's reserve included.
   [[nodiscard]] unsigned shared_bytes_per_cta() const;
 
-  /// Starts CTA number `linear_index` of the grid, with weft i at `placements[i]`.
-  [[nodiscard]] std::unique_ptr<Cta> launch(std::uint64_t linear_index,
-                                            std::span<const Placement> placements);
+  /// Starts CTA number `linear_index` of the grid. The SM's warps are dealt out to the subpartitions in turn,
+  /// and its wefts become those from `first_warp` on.
+  [[nodiscard]] std::unique_ptr<Cta> launch(std::uint64_t linear_index, unsigned first_warp = 0);
 
   /// Runs the weft's next instruction and moves it on. Registers, predicates and memory change at once; the
   /// rest is left in `effects`. A V source is taken from `staged` if it is there. `now` is what the clock

@@ -21,7 +21,6 @@ std::optional<WeftSet> Rendezvous::arrive(const Cta& cta, unsigned weft, unsigne
   barrier.threads = arrival.threads;
   barrier.pc = pc;
   if (arrival.blocks) barrier.blocked.set(weft);
-  if (resize_.arrivals > 0 && barrier.threads == 0) throw pending_barrier(arrival.id);
   return try_complete(cta, barrier);
 }
 
@@ -37,7 +36,7 @@ std::optional<WeftSet> Rendezvous::try_complete(const Cta& cta, Barrier& barrier
   return std::exchange(barrier, {}).blocked;
 }
 
-void Rendezvous::arrive_at_resize(const Cta& cta, unsigned weft, unsigned pc, unsigned fibers) {
+void Rendezvous::arrive_at_resize(unsigned weft, unsigned pc, unsigned fibers) {
   if (resize_.arrivals == 0) resize_ = {.first_weft = weft, .pc = pc, .fibers = fibers};
   if (pc != resize_.pc || fibers != resize_.fibers) {
     throw KernelFault(
@@ -47,30 +46,21 @@ void Rendezvous::arrive_at_resize(const Cta& cta, unsigned weft, unsigned pc, un
                     weft, fibers, resize_.first_weft, resize_.fibers, program_->place_of(resize_.pc).line));
   }
   ++resize_.arrivals;
-  // A counted barrier may yet be completed by the wefts that are still on their way.
-  for (unsigned id = 0; id < kBarriers; ++id) {
-    if (barriers_[id].arrivals > 0 && (barriers_[id].threads == 0 || resize_complete(cta))) {
-      throw pending_barrier(id);
-    }
-  }
 }
 
 bool Rendezvous::resize_complete(const Cta& cta) const {
   return resize_.arrivals > 0 && resize_.arrivals >= cta.live_wefts;
 }
 
-unsigned Rendezvous::finish_resize(Machine& machine, Cta& cta) {
+void Rendezvous::finish_resize(Machine& machine, Cta& cta) {
   for (unsigned id = 0; id < kBarriers; ++id) {
-    if (barriers_[id].arrivals > 0) throw pending_barrier(id);
+    if (barriers_[id].arrivals == 0) continue;
+    throw KernelFault(program_->place_of(resize_.pc),
+                      fmt::format("weft {} is at SETFIBERNUM while barrier {} is pending at line {}",
+                                  resize_.first_weft, id, program_->place_of(barriers_[id].pc).line));
   }
   machine.set_fiber_count(cta, resize_.fibers, resize_.pc + 1);
-  return std::exchange(resize_, {}).fibers;
-}
-
-KernelFault Rendezvous::pending_barrier(unsigned id) const {
-  return {program_->place_of(resize_.pc),
-          fmt::format("weft {} is at SETFIBERNUM while barrier {} is pending at line {}", resize_.first_weft,
-                      id, program_->place_of(barriers_[id].pc).line)};
+  resize_ = {};
 }
 
 void BusyBitHistory::record(const BusyBits& bits, unsigned weft, unsigned pc, std::optional<Cycle> now) {

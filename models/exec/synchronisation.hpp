@@ -26,14 +26,15 @@ class Rendezvous {
   /// Returns the wefts whose barrier completes because a weft has just exited.
   WeftSet on_exit(const Cta& cta);
 
-  /// Throws KernelFault if wefts disagree on the count or the place, or a barrier is pending.
-  void arrive_at_resize(const Cta& cta, unsigned weft, unsigned pc, unsigned fibers);
+  /// Throws KernelFault if wefts disagree on the count or the place.
+  void arrive_at_resize(unsigned weft, unsigned pc, unsigned fibers);
 
   /// Whether wefts wait at a SETFIBERNUM and every live one has arrived.
   [[nodiscard]] bool resize_complete(const Cta& cta) const;
 
-  /// Applies that SETFIBERNUM to the CTA, and returns its count of fibers.
-  unsigned finish_resize(Machine& machine, Cta& cta);
+  /// Applies that SETFIBERNUM to the CTA, once every barrier arrival that was issued has been counted. Throws
+  /// KernelFault if a barrier is pending.
+  void finish_resize(Machine& machine, Cta& cta);
 
  private:
   struct Barrier {
@@ -50,7 +51,6 @@ class Rendezvous {
   };
 
   static std::optional<WeftSet> try_complete(const Cta& cta, Barrier& barrier);
-  [[nodiscard]] KernelFault pending_barrier(unsigned id) const;
 
   const Program* program_;
   std::array<Barrier, kBarriers> barriers_{};

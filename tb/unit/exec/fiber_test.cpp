@@ -108,8 +108,7 @@ TEST(SharedRegisters, AliasTheWindowAndWrapRoundTheFile) {
 TEST(SharedRegisters, AStagedCopyServesVSourcesOnly) {
   Grid grid = grid_of("MOV R1, 0x1\nIADD3 R0, V1, R1, RZ\nEXIT");
   Machine machine(grid);
-  const std::array<Placement, 1> placements{};
-  const auto cta = machine.launch(0, placements);
+  const auto cta = machine.launch(0);
   const Lanes copy = broadcast(40);
   const std::array staged{StagedRegister{1, &copy}};
   Effects effects;
@@ -138,7 +137,7 @@ TEST(Fiber, Faults) {
           {weft_1 + "@UP0 SETFIBERNUM 0x20\nSETFIBERNUM 0x20\nEXIT", "wefts disagree on SETFIBERNUM", 64},
           {weft_1 + "ULEA UR5, UR4, 0x20, 0x5\nSETFIBERNUM UR5\nEXIT",
            "weft 1 asks for 64 fibers here, and weft 0 for 32", 64},
-          {weft_1 + "@UP0 BAR.SYNC 0x2\nSETFIBERNUM 0x20\nEXIT", "while barrier 2 is pending at line 12", 64},
+          {weft_1 + "@UP0 BAR.SYNC 0x2\nSETFIBERNUM 0x20\nEXIT", "weft 1 waits at line 12 for barrier 2", 64},
           {"BAR.ARV 0x2, 0x40\nSETFIBERNUM 0x20\nEXIT", "while barrier 2 is pending"},
       });
 }

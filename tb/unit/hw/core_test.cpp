@@ -113,6 +113,10 @@ TEST(Barriers, StopWaitingForAWarpThatExits) {
 TEST(Barriers, ThatCannotCompleteAreADeadlock) {
   EXPECT_THAT(failure_of({"NOP\nBAR.SYNC.DEFER_BLOCKING 0x1, 0x60", 64}, ExitStatus::kKernelFault),
               testing::AllOf(HasSubstr("test.fasm:2"), HasSubstr("deadlock at cycle")));
+  const Kernel third{.code = "S2R R0, SR_CTAID.X\nISETP.EQ.AND P0, PT, R0, 0x2, PT\n@P0 BAR.SYNC 0x1, 0x40",
+                     .settings = {"chip.sms=1"},
+                     .ctas = 4};
+  EXPECT_THAT(failure_of(third, ExitStatus::kKernelFault), HasSubstr("no weft can issue in CTA (2, 0, 0)"));
 }
 
 TEST(Stalls, AccountForEveryCycleOfAWeft) {
@@ -150,7 +154,9 @@ TEST(Launches, ThatDoNotFitAreBadInput) {
               HasSubstr("smem.bytes is 8192"));
   EXPECT_THAT(failure_of({.threads = 256, .settings = {"scheduler.warps=1"}}, ExitStatus::kBadInput),
               HasSubstr("a CTA has 8 warps"));
-  EXPECT_THAT(failure_of({"SETVIEW 0x4"}, ExitStatus::kBadInput), HasSubstr("it uses FIBER"));
+  EXPECT_THAT(failure_of({"SETVIEW 0x4"}, ExitStatus::kBadInput), HasSubstr("uses FIBER, which h100 lacks"));
+  EXPECT_THAT(failure_of({.settings = {"chip.architecture=sm_80"}}, ExitStatus::kBadInput),
+              HasSubstr("the kernel is for sm_90a, and h100 runs sm_80"));
 }
 
 TEST(MaxCycles, StopsOnlyAKernelThatRunsLonger) {
@@ -160,6 +166,14 @@ TEST(MaxCycles, StopsOnlyAKernelThatRunsLonger) {
   EXPECT_EQ(run({"NOP"}, {.max_cycles = needed}).stats.cycles, needed);
   EXPECT_THAT(failure_of({"NOP"}, ExitStatus::kKernelFault, {.max_cycles = needed - 1}),
               HasSubstr("still running"));
+  EXPECT_THAT(failure_of({.code = "spin:\nNOP\nBRA `(spin)", .ctas = 2}, ExitStatus::kKernelFault,
+                         {.max_cycles = 500}),
+              HasSubstr("a CTA that waits for another"));
+}
+
+TEST(MaxCycles, MayLieBeyondTheEndOfSystemCTime) {
+  const Kernel kernel{.code = addresses() + "LDG.E R0, [R6.64]\nNOP", .settings = {"chip.clock_mhz=1000"}};
+  EXPECT_EQ(run(kernel, {.max_cycles = (Cycle{1} << 62U) + 1}).stats.cycles, run(kernel).stats.cycles);
 }
 
 }  // namespace

@@ -69,6 +69,38 @@ TEST(BusyBits, OppositeSetsInOneCycleAreAFault) {
                     HasSubstr("empty at line 11")));
 }
 
+TEST(BusyBits, OppositeSetsThatTheEndOfTheCtaDropsAreNoFault) {
+  const std::string code = roles("NOP ; stall=1\nDEPBAR.SET.FULL V8, 0x1 ; stall=1\nEXIT ; stall=1",
+                                 "NOP ; stall=1\nDEPBAR.SET.EMPTY V8, 0x1 ; stall=1");
+  EXPECT_EQ(failure_of(on_fiber(code, 64), ExitStatus::kKernelFault), "no error");
+}
+
+TEST(BusyBits, ASetShowsToWhoeverPassesALaterBarrier) {
+  // Weft 0 closes a gate with a slow set, and opens it once V16 is written.
+  const std::string barrier = "BAR.SYNC.DEFER_BLOCKING 0x0 ; stall=1\n";
+  const std::string code =
+      roles("HMMA.16816.F32 R8, R20, R24, R8 ; stall=1\nDEPBAR.SET.FULL V16, 0x1 ; stall=1\n" + barrier +
+                repeat("NOP", 10) + "MOV R16, 0x3e8\nDEPBAR.SET.EMPTY V16, 0x1",
+            barrier + "DEPBAR.WAIT.EMPTY V16, 0x1\nMOV R0, V16\nSTG.E [R6.64], R0");
+  for (const char* latency : {"fiber.bitmap.set_latency=2", "fiber.bitmap.set_latency=64"})
+    EXPECT_EQ(run(on_fiber(code, 64, {latency})).words[32], 1000) << latency;
+}
+
+TEST(BusyBits, APollingWeftLetsGoOfItsLockWithAndWithoutTime) {
+  const auto locked = [](const std::string& body) {
+    return "DEPBAR.WAIT.EMPTY.TAKE V0, 0x1\n" + body + "DEPBAR.SET.EMPTY V0, 0x1\n";
+  };
+  const Kernel kernel = on_fiber(
+      roles("poll:\n" + locked("LDG.E R0, [R2.64]\nISETP.EQ.AND P1, PT, R0, RZ, PT\n" + repeat("NOP", 11)) +
+                "@P1 BRA `(poll)",
+            locked("STG.E [R2.64], R4\n")),
+      64);
+  exec::Grid untimed = grid_of(kernel);
+  exec::run_functional(untimed, {.max_weft_instructions = 100'000});
+  EXPECT_EQ(words_of(untimed)[0], 63);
+  EXPECT_EQ(run(kernel, {.max_cycles = 100'000}).words[0], 63);
+}
+
 TEST(BusyBits, ASetFollowsEarlierResultsAndItsOwnWeftSeesIt) {
   const std::string wait = "DEPBAR.SET.FULL V8, 0x1 ; stall=1\nDEPBAR.WAIT.FULL.TAKE V8, 0x1 ; stall=1\n";
   const double alone = cycles_each(on_fiber(""), wait);
@@ -156,6 +188,14 @@ TEST(SetFiberNum, DrainsAndThenCountsDown) {
   EXPECT_EQ(cycles_each(on_fiber("", kLanes, {"fiber.scheduler.setfibernum_cycles=26"}), resize), bare + 10);
   EXPECT_GT(cycles_each(on_fiber(addresses()), "LDG.E.STRONG.GPU R0, [R6.64] ; stall=1\n" + resize),
             bare + 250);
+}
+
+TEST(SetFiberNum, LetsBarrierArrivalsBeCountedFirst) {
+  const auto arrivals = [](const std::string& threads) {
+    return on_fiber("BAR.ARV 0x1, " + threads + " ; stall=1\nSETFIBERNUM 0x20 ; stall=1", 1024);
+  };
+  EXPECT_EQ(run(arrivals("0x400")).stats.setfibernum, 1);
+  EXPECT_THAT(failure_of(arrivals("0x420"), ExitStatus::kKernelFault), HasSubstr("barrier 1 is pending"));
 }
 
 TEST(SetFiberNum, BeyondTheContextsIsAFault) {
