@@ -7,7 +7,6 @@
 #include "hw/simulate.hpp"
 #include "models/base/files.hpp"
 #include "models/exec/functional.hpp"
-#include "models/isa/fasm.hpp"
 #include "models/launch/inputs.hpp"
 #include "models/launch/outputs.hpp"
 #include "tools/cli/workloads.hpp"
@@ -17,27 +16,14 @@
 namespace fiber::cli {
 namespace {
 
-std::string default_config(const exec::Program& program) {
-  const std::string baseline = program.architecture == isa::Architecture::kSm80 ? "a100" : "h100";
-  return program.uses_fiber ? baseline + "-fiber" : baseline;
-}
-
+/// Before any work, and under --functional too.
 void check_machine(const RunOptions& options, const config::Config& config, const exec::Program& program) {
-  const auto refuse = [&](const std::string& cause, const std::string& fitting) {
-    throw InputError({program.file}, fmt::format("{}\n  hint: try --config {}", cause, fitting));
-  };
-  if (program.architecture != config.chip.architecture) {
-    refuse(fmt::format("the kernel is for {}, and {} runs {}", isa::name_of(program.architecture),
-                       config.name, isa::name_of(config.chip.architecture)),
-           default_config(program));
-  }
-  if (config.fiber.enabled) return;
-  if (program.uses_fiber)
-    refuse("the kernel uses FIBER, which " + config.name + " lacks", default_config(program));
-  if (options.cosim) {
-    refuse("--cosim runs the RTL of FIBER's units, which " + config.name + " lacks",
-           default_config(program) + "-fiber");
-  }
+  hw::check_instruction_set(config, program);
+  if (!options.cosim || config.fiber.enabled) return;
+  throw InputError(
+      {program.file},
+      fmt::format("--cosim runs the RTL of FIBER's units, which {} lacks\n  hint: try --config {}-fiber",
+                  config.name, hw::default_config(program)));
 }
 
 void check_files(const RunOptions& options, const launch::Launch& launch, FileUses& files) {
@@ -72,7 +58,7 @@ report::Report run_command(const RunOptions& options, FileUses& files) {
   report::RunResult result{.launch_file = launch.file,
                            .kernel = grid.program.text.name,
                            .kernel_sha256 = toolchain::sha256(read_file(launch.kernel)),
-                           .config = load_machine(options.machine, default_config(grid.program), files),
+                           .config = load_machine(options.machine, hw::default_config(grid.program), files),
                            .grid = launch.grid,
                            .block = launch.block};
   check_machine(options, result.config, grid.program);
