@@ -188,6 +188,16 @@ TEST(Cosim, TheReplayCommandRepeatsTheMismatchesAndWritesTheirWaveforms) {
   EXPECT_THAT(read_file(folder.path("mismatch.vcd")), HasSubstr(" losses_q "));
 }
 
+TEST(Cosim, AStoppedKernelStillShowsItsMismatchesAndItsReplayStopsToo) {
+  const TemporaryFolder folder;
+  const UnitCase& arbiter = kUnits[1];
+  const ProcessResult result =
+      run_fiber({"run", "w4a16-a100-fiber", "--cosim", "--max-cycles", "10000", "--rtl",
+                 edited(folder, arbiter.name, arbiter.correct, arbiter.faulty)});
+  EXPECT_EQ(result.status, 3);
+  EXPECT_THAT(result.err, HasSubstr("replay: fiber run w4a16-a100-fiber --cosim --max-cycles 10000"));
+}
+
 TEST(Cosim, InstancesShareOneWaveformFile) {
   const TemporaryFolder folder;
   const config::Config config = machine();

@@ -1,5 +1,8 @@
 #include <unistd.h>
 
+#include <cstdlib>
+#include <filesystem>
+
 #include "models/base/error.hpp"
 #include "models/base/text.hpp"
 #include "tb/unit/readers/support.hpp"
@@ -53,6 +56,16 @@ TEST_F(Files, AProcessGetsItsArgumentsAsText) {
   EXPECT_EQ(result.out, "$(date) 'a b'; *");
   EXPECT_EQ(result.err, "here\n");
   EXPECT_THROW(toolchain::run_process({path("none")}), MissingProgram);
+}
+
+TEST_F(Files, AProgramOnARelativePathRunsInAnotherFolder) {
+  const std::string old_path = std::getenv("PATH");
+  const std::filesystem::path shell = toolchain::require_program("sh", "dash");
+  setenv("PATH", std::filesystem::relative(shell.parent_path()).c_str(), 1);
+  const std::string found = toolchain::require_program("sh", "dash");
+  setenv("PATH", old_path.c_str(), 1);
+  EXPECT_TRUE(found.starts_with('/'));
+  EXPECT_EQ(toolchain::run_in_scratch({found, "-c", "echo $TMPDIR"}, path(".")).out, ".\n");
 }
 
 TEST(Toolchain, RemovesATemporaryFolderWithItsContents) {
