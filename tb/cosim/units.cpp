@@ -20,7 +20,7 @@ RtlParameter parameter(const char* name, const char* key, unsigned value, unsign
 
 /// `modules` are those below the top, without their "fiber_".
 template <class Contract>
-RtlUnit unit(std::initializer_list<std::string_view> modules, std::vector<RtlParameter> parameters) {
+RtlUnit unit(std::initializer_list<std::string_view> modules, const std::vector<RtlParameter>& parameters) {
   const auto path_of = [](std::string_view name) {
     return toolchain::data_path(fmt::format("rtl/fiber_{}.sv", name));
   };
@@ -28,7 +28,7 @@ RtlUnit unit(std::initializer_list<std::string_view> modules, std::vector<RtlPar
                  .top = fmt::format("fiber_{}", Contract::kName),
                  .sources = {path_of("pkg")},
                  .instances = Contract::kInstances,
-                 .parameters = std::move(parameters)};
+                 .parameters = parameters};
   for (const std::string_view name : modules) result.sources.push_back(path_of(name));
   result.sources.push_back(path_of(Contract::kName));
   return result;
