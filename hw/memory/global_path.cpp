@@ -30,9 +30,9 @@ GlobalPath::GlobalPath(const config::Config& config, unsigned local_bytes, PortO
 GlobalPath::Line& GlobalPath::touch(std::uint64_t address) {
   const std::uint64_t line = address / kLineBytes;
   auto found = std::find_if(lines_.rbegin(), lines_.rend(),
-                            [line](const LineSectors& seen) { return seen.line == line; });
+                            [line](const Line& seen) { return seen.touched.line == line; });
   Line& entry = found != lines_.rend() ? *found : lines_.emplace_back(Line{{line, 0}});
-  entry.sectors |= 1U << (address % kLineBytes / kSectorBytes);
+  entry.touched.sectors |= 1U << (address % kLineBytes / kSectorBytes);
   return entry;
 }
 
@@ -86,11 +86,11 @@ void GlobalPath::accept(const MemoryOperation& operation, Cycle now) {
   const std::uint64_t tag = oldest_tag_ + accesses_.size();
   const bool returns_data = operation.destination.width != 0;
   unsigned responses = 0;
-  for (const Line& line : lines_) {
+  for (const auto& [line, written] : lines_) {
     if (operation.op_class == isa::OpClass::kStore && access.space == exec::Space::kLocal) {
       l1_(line);  // stacks stay in L1
     } else if (writes(operation)) {
-      const unsigned sent = request(line, &line.written, returns_data ? std::optional(tag) : std::nullopt);
+      const unsigned sent = request(line, &written, returns_data ? std::optional(tag) : std::nullopt);
       if (returns_data) responses += sent;
     } else {
       const unsigned missing = access.bypass_l1 ? line.sectors : l1_(line).missing;

@@ -42,7 +42,8 @@ class GlobalPath {
   [[nodiscard]] bool idle() const { return accesses_.empty() && unsent_.empty(); }
 
  private:
-  struct Line : LineSectors {
+  struct Line {
+    LineSectors touched;
     LineBytes written;
   };
 

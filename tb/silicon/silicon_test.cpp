@@ -22,8 +22,7 @@ struct Allowance {
 /// docs/accuracy.md gives the cause of each.
 Allowance allowance_for(const std::string& name) {
   static const std::map<std::string, Allowance> known_errors = {
-      {"held_out_nbody", {.cycles = 0.15}},
-      {"held_out_spmv", {.cycles = 0.19}},
+      {"held_out_nbody", {.cycles = 0.15}},           {"held_out_spmv", {.cycles = 0.19}},
       {"micro_branch_taken", {.cycles = 0.14}},       {"micro_divergence", {.extra_instructions = 1}},
       {"micro_f2i_i2f_throughput", {.cycles = 0.12}}, {"micro_l2_stream_cp_async_deep", {.cycles = 0.14}},
       {"micro_long_loop_32k", {.cycles = 0.11}},      {"micro_long_loop_64k_8warps", {.cycles = 0.87}},
