@@ -9,10 +9,7 @@ namespace fiber::compiler {
 namespace {
 
 void refuse_pool_at_launch(const Op& op) {
-  const auto is_shared = [](const isa::OperandText& operand) {
-    return operand.kind == isa::OperandKind::kSharedRegister;
-  };
-  if (std::ranges::any_of(op.text().operands, is_shared)) {
+  if (op.names_pool()) {
     throw InputError(op.place(),
                      "the pool has no registers until the first setfibernum\n"
                      "  hint: call fiber::setfibernum first, even if the number stays the same");
@@ -25,10 +22,9 @@ void refuse_absent_wefts(const Function& function, const std::vector<Phase>& pha
     const std::optional<Role>& role = function.blocks[b].role;
     if (!role || launch.contains(b)) continue;
     const unsigned last = role->first + role->wefts - 1;
-    const auto has_last = [&](const Phase& phase) { return last < phase.blocks.size(); };
     const auto lacks_last = [&](const Phase& phase) {
       const auto stops = [&](unsigned at) { return function.blocks[at].ends_phase(); };
-      return !has_last(phase) && function.reach({phase.opener + 1}, stops).contains(b);
+      return last >= phase.blocks.size() && function.reach({phase.opener + 1}, stops).contains(b);
     };
     if (const auto phase = std::ranges::find_if(phases, lacks_last); phase != phases.end()) {
       throw InputError(

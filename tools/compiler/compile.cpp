@@ -37,6 +37,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   if (std::ranges::any_of(function.blocks, &Block::ends_phase)) refuse_stack(function);
   check_phases(function);
   check_uniformity(function);
+  gather_lanes(function);
   rematerialise(function);
   fold_reads(function);
   remove_dead_code(function);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "models/base/lanes.hpp"
+#include "tools/compiler/liveness.hpp"
+
 namespace fiber::compiler {
 namespace {
 
@@ -74,6 +77,8 @@ class DivergenceSearch {
       : function_(function),
         result_(result),
         definitions_(function.definitions()),
+        liveness_(function),
+        carried_(function.register_count()),
         entries_(function.blocks.size(), BitSet(function.register_count())),
         split_(function.blocks.size()) {}
 
@@ -95,8 +100,19 @@ class DivergenceSearch {
     const Op* branch = &block.ops.back();
     if (!result_.varying_guards.contains(branch) && !result_.varying_sources.contains(branch)) return changed;
     split_.insert(b);
-    for (const unsigned member : region_of(function_, b)) result_.diverged.insert(member);
+    for (const unsigned member : region_of(function_, b)) {
+      result_.diverged.insert(member);
+      note_carried(function_.blocks[member], liveness_.out[b]);
+    }
     return true;
+  }
+
+  void note_carried(const Block& skipped, const BitSet& live_at_branch) {
+    for (const Op& op : skipped.ops) {
+      for (const Register reg : op.writes()) {
+        if (live_at_branch.contains(reg)) carried_.insert(reg);
+      }
+    }
   }
 
   void step(const Op& op, bool diverged, BitSet& varying) {
@@ -109,7 +125,8 @@ class DivergenceSearch {
       const File file = function_.file_of(reg);
       if (file == File::kUniform || file == File::kUniformPredicate) continue;
       // With one definition, the lanes that skip it have no value to differ by.
-      const bool repeatable = definitions_[reg].size() == 1 && op.pure() && !broadcast;
+      const bool repeatable =
+          definitions_[reg].size() == 1 && op.pure() && !broadcast && op.kills() && !carried_.contains(reg);
       if (((diverged || guard) && !repeatable) || (!broadcast && (source || varies_by_nature(op)))) {
         varying.insert(reg);
       } else if (op.kills()) {
@@ -121,14 +138,29 @@ class DivergenceSearch {
   const Function& function_;
   Divergence& result_;
   std::vector<std::vector<const Op*>> definitions_;
+  Liveness liveness_;
+  BitSet carried_;  ///< registers in which lanes that skip a definition keep an earlier round's value
   std::vector<BitSet> entries_;  ///< the varying registers at the start of each block
   BitSet split_;                 ///< blocks whose branch is known to diverge
 };
 
 }  // namespace
 
-Divergence::Divergence(const Function& function) : diverged(function.blocks.size()) {
+Divergence::Divergence(const Function& function) : diverged(function.blocks.size()), apart(diverged) {
   DivergenceSearch(function, *this).run();
+  apart = function.reach(diverged.members(), [&](unsigned b) {
+    return !diverged.contains(b) && std::ranges::any_of(function.blocks[b].ops, gathers);
+  });
+}
+
+bool gathers(const Op& op) {
+  if (op.guarded()) return false;
+  if (op.opcode() != "WARPSYNC") return op.opcode() == "BAR" || op.op_class() == OpClass::kSetFiberNum;
+  return op.has("ALL") || (op.text().modifiers.empty() && op.operand(0) == immediate(kAllLanes));
+}
+
+bool may_switch_paths(const Op& op) {
+  return op.op_class() == OpClass::kBranch || op.op_class() == OpClass::kBarrier;
 }
 
 }  // namespace fiber::compiler

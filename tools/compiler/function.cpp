@@ -10,11 +10,6 @@
 namespace fiber::compiler {
 namespace {
 
-bool ends_block(const Op& op) {
-  return jumps(op) || op.opcode() == "EXIT" || op.opcode() == "RET" ||
-         op.op_class() == isa::OpClass::kSetFiberNum;
-}
-
 bool ends_with(const Block& block, std::string_view opcode) {
   return !block.ops.empty() && block.ops.back().opcode() == opcode;
 }
@@ -68,6 +63,11 @@ std::map<std::string, unsigned> blocks_by_label(const std::vector<Block>& blocks
 }  // namespace
 
 bool jumps(const Op& op) { return op.opcode() == "BRA" || op.opcode() == "CALL"; }
+
+bool ends_block(const Op& op) {
+  return jumps(op) || op.opcode() == "EXIT" || op.opcode() == "RET" ||
+         op.op_class() == isa::OpClass::kSetFiberNum;
+}
 
 bool falls_through(const Op& op) {
   if (op.guarded()) return true;

@@ -85,6 +85,8 @@ class Function {
 
 /// Whether it can go to its label.
 bool jumps(const Op& op);
+/// Whether it can only be the last of a block.
+bool ends_block(const Op& op);
 /// Whether the instruction after it can run next.
 bool falls_through(const Op& op);
 

@@ -22,20 +22,30 @@ void link(const Function& function, Interference::Graph& graph, const std::vecto
   }
 }
 
-/// The paths of a diverged weft take turns with its one set of uniform registers.
-std::vector<Register> uniforms_of_diverged_blocks(const Function& function, const Liveness& liveness) {
-  BitSet registers(function.register_count());
-  for (const unsigned b : Divergence(function).diverged.members()) {
-    registers.insert_all(liveness.in[b]);
-    for (const Op& op : function.blocks[b].ops) {
-      for (const Register reg : op.writes()) registers.insert(reg);
-    }
-  }
+std::vector<Register> uniforms_among(const Function& function, const BitSet& registers) {
   std::vector<Register> result = registers.members();
   std::erase_if(result, [&](Register reg) {
     return function.file_of(reg) != File::kUniform && function.file_of(reg) != File::kUniformPredicate;
   });
   return result;
+}
+
+/// The paths of a weft take turns with its one set of uniform registers. What one holds while it waits, no
+/// other may write. Only within one weft's reach would be enough, but uniform registers are seldom short.
+void link_across_paths(const Function& function, const Liveness& liveness, Interference::Graph& graph) {
+  BitSet held(function.register_count());
+  BitSet written = held;
+  for (const unsigned b : Divergence(function).apart.members()) {
+    BitSet live = liveness.out[b];
+    const std::vector<Op>& ops = function.blocks[b].ops;
+    std::for_each(ops.rbegin(), ops.rend(), [&](const Op& op) {
+      if (may_switch_paths(op)) held.insert_all(live);
+      for (const Register reg : op.writes()) written.insert(reg);
+      step_back(op, live);
+    });
+    held.insert_all(live);
+  }
+  link(function, graph, uniforms_among(function, held), uniforms_among(function, written));
 }
 
 std::vector<Register> single_vector_sources(const Op& op) {
@@ -68,13 +78,7 @@ Interference::Interference(const Function& function)
       }
     }
   }
-  // Only within one weft's reach would be enough, but uniform registers are seldom short.
-  const std::vector<Register> uniforms = uniforms_of_diverged_blocks(function, liveness);
-  for (const Register reg : uniforms) {
-    std::ranges::copy_if(uniforms, std::back_inserter(live_together[reg]), [&](Register other) {
-      return other != reg && function.file_of(other) == function.file_of(reg);
-    });
-  }
+  link_across_paths(function, liveness, live_together);
 }
 
 }  // namespace fiber::compiler

@@ -5,6 +5,8 @@
 #include <bit>
 #include <utility>
 
+#include "tools/compiler/liveness.hpp"
+
 namespace fiber::compiler {
 namespace {
 
@@ -111,7 +113,9 @@ LowBits operator*(LowBits a, LowBits b) {
 }
 
 KnownValues::KnownValues(const Function& function)
-    : definitions_(function.definitions()), bits_(function.register_count()) {
+    : definitions_(function.definitions()),
+      outliving_(function.register_count()),
+      bits_(function.register_count()) {
   for (Register reg = 0; reg < bits_.size(); ++reg) {
     if (definitions_[reg].empty()) bits_[reg] = LowBits{};
   }
@@ -122,6 +126,55 @@ KnownValues::KnownValues(const Function& function)
     }
   }
   for (const Block& block : function.blocks) note_local_constants(block);
+  note_offsets();
+  note_outliving(function);
+}
+
+std::optional<KnownValues::Offset> KnownValues::offset_of(Register reg, const Op& op) const {
+  if (!is_main_result(op, reg)) return std::nullopt;
+  std::uint32_t constant = 0;
+  Operands variables;
+  for (const isa::OperandText* addend : addends_of(op)) {
+    const LowBits bits = operand_bits(*addend).value_or(LowBits{});
+    if (bits.constant()) {
+      constant += bits.value;
+    } else {
+      variables.push_back(addend);
+    }
+  }
+  if (variables.size() != 1 || !is_register(*variables[0]) || variables[0]->negate) return std::nullopt;
+  // Registers that are made only of one another have no bits, so no chain of bases is a circle.
+  if (!bits_[variables[0]->index]) return std::nullopt;
+  return Offset{variables[0]->index, constant};
+}
+
+void KnownValues::note_offsets() {
+  for (Register reg = kFirstVirtual; reg < definitions_.size(); ++reg) {
+    if (definitions_[reg].empty()) continue;
+    // ptxas may compute the same sum again on some paths.
+    const std::optional<Offset> offset = offset_of(reg, *definitions_[reg].front());
+    const auto agrees = [&](const Op* op) { return offset_of(reg, *op) == offset; };
+    if (offset && std::ranges::all_of(definitions_[reg], agrees)) offsets_[reg] = *offset;
+  }
+}
+
+void KnownValues::note_outliving(const Function& function) {
+  std::vector<std::vector<Register>> based_on(definitions_.size());
+  for (const auto& [reg, offset] : offsets_) {
+    for (Register at = reg; offsets_.contains(at);) based_on[at = offsets_[at].base].push_back(reg);
+  }
+  const Liveness liveness(function);
+  for (unsigned b = 0; b < function.blocks.size(); ++b) {
+    BitSet live = liveness.out[b];
+    std::for_each(function.blocks[b].ops.rbegin(), function.blocks[b].ops.rend(), [&](const Op& op) {
+      for (const Register base : op.writes()) {
+        for (const Register reg : based_on[base]) {
+          if (live.contains(reg) && !offsets_.contains(base)) outliving_.insert(reg);
+        }
+      }
+      step_back(op, live);
+    });
+  }
 }
 
 bool KnownValues::merge_definition(Register reg, const Op& op) {
@@ -230,28 +283,16 @@ void KnownValues::add_term(Sum::Term term, Sum& sum) const {
     sum.constant += bits.value;
     return;
   }
-  // With one definition each, the addend still has the value that went into the sum.
-  const auto defined_once = [&](Register reg) { return definitions_[reg].size() == 1; };
+  // The root must still have the value that went into each sum on the way.
+  Sum::Term root = term;
   std::uint32_t constant = 0;
-  Operands variables;
-  if (defined_once(term.reg) && is_main_result(*definitions_[term.reg][0], term.reg)) {
-    for (const isa::OperandText* addend : addends_of(*definitions_[term.reg][0])) {
-      const LowBits bits = operand_bits(*addend).value_or(LowBits{});
-      if (bits.constant()) {
-        constant += bits.value;
-      } else {
-        variables.push_back(addend);
-      }
-    }
+  while (offsets_.contains(root.reg) && !outliving_.contains(root.reg)) {
+    constant += offsets_.at(root.reg).constant;
+    root.reg = offsets_.at(root.reg).base;
   }
-  const isa::OperandText* variable = variables.size() == 1 ? variables[0] : nullptr;
-  if (variable != nullptr && is_register(*variable) && !variable->negate && defined_once(variable->index) &&
-      bits_[variable->index]) {
-    sum.constant += constant << term.shift;
-    add_term({variable->index, term.shift}, sum);
-  } else {
-    sum.terms.push_back(term);
-  }
+  const bool usable = !offsets_.contains(root.reg) && definitions_[root.reg].size() == 1;
+  sum.terms.push_back(usable ? root : term);
+  if (usable) sum.constant += constant << term.shift;
 }
 
 }  // namespace fiber::compiler

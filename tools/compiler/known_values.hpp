@@ -49,17 +49,29 @@ class KnownValues {
   [[nodiscard]] std::int64_t constant_within(const Sum::Term& term) const;
 
  private:
+  struct Offset {
+    Register base = 0;
+    std::uint32_t constant = 0;
+
+    bool operator==(const Offset&) const = default;
+  };
+
+  [[nodiscard]] std::optional<Offset> offset_of(Register reg, const Op& op) const;
   [[nodiscard]] std::optional<LowBits> operand_bits(const isa::OperandText& operand) const;
   [[nodiscard]] std::optional<LowBits> result_bits(const Op& op) const;
   /// Returns whether less is known of the register now.
   bool merge_definition(Register reg, const Op& op);
   void note_local_constants(const Block& block);
+  void note_offsets();
+  void note_outliving(const Function& function);
   void add_term(Sum::Term term, Sum& sum) const;
   [[nodiscard]] std::int64_t constant_within(Register reg, std::vector<Register>& path) const;
 
   /// What an instruction reads of a register with many values, if its own block has set that to a constant.
   std::map<std::pair<const Op*, Register>, std::uint32_t> local_constants_;
   std::vector<std::vector<const Op*>> definitions_;
+  std::map<Register, Offset> offsets_;  ///< registers that all their definitions make another plus a constant
+  BitSet outliving_;  ///< those that are still live when the root of their chain of bases changes
   std::vector<std::optional<LowBits>> bits_;  ///< empty: no definition has been seen yet
 };
 

@@ -120,11 +120,6 @@ unsigned write_after_read(const Op& reader, const Op& writer) {
   return pipe_of(writer) == Pipe::kQueued ? 2 : 1;
 }
 
-bool names_shared_register(const Op& op) {
-  return std::ranges::count(op.text().operands, isa::OperandKind::kSharedRegister, &isa::OperandText::kind) !=
-         0;
-}
-
 bool uses_file(const Op& op, File file) { return std::ranges::count(op.runs(), file, &Run::file) != 0; }
 
 /// Whether it changes what all of a weft's registers are.
@@ -140,7 +135,7 @@ bool settles_pool(const Op& op) {
 
 /// FIBER has no silicon. We take its bases to be uniform results, and drain what they would rename.
 unsigned fiber_distance(const Op& earlier, const Op& later) {
-  if (earlier.opcode() == "SETVIEW" && names_shared_register(later)) return kUniformToVector;
+  if (earlier.opcode() == "SETVIEW" && later.names_pool()) return kUniformToVector;
   if (earlier.opcode() == "SETWINDOW" && uses_file(later, File::kVector)) return kUniformToVector;
   const bool drains =
       (moves_registers(later) && (uses_file(earlier, File::kVector) || earlier.writes_pool())) ||

@@ -131,6 +131,10 @@ bool Op::writes_pool() const {
   return std::ranges::any_of(runs_, [](const Run& run) { return run.file == File::kShared && run.written; });
 }
 
+bool Op::names_pool() const {
+  return std::ranges::count(text_.operands, OperandKind::kSharedRegister, &isa::OperandText::kind) != 0;
+}
+
 bool Op::fixed_latency() const {
   switch (op_class()) {
     case OpClass::kFp64: return architecture_ != isa::Architecture::kSm80;
@@ -167,6 +171,8 @@ bool Op::pure() const {
     default: return false;
   }
 }
+
+bool Op::repeatable() const { return pure() && !reads_pool() && !opcode().starts_with("VOTE"); }
 
 bool Op::conflicts_with(const Op& other) const {
   return std::ranges::any_of(writes_, [&](Register reg) { return other.reads(reg) || other.writes(reg); }) ||

@@ -62,12 +62,16 @@ class Op {
   [[nodiscard]] bool writes(Register reg) const;
   [[nodiscard]] bool reads_pool() const;
   [[nodiscard]] bool writes_pool() const;
+  /// For a value or for its bits.
+  [[nodiscard]] bool names_pool() const;
 
   /// Whether its results come after a fixed number of cycles, which stall counts guard, and not by a
   /// scoreboard.
   [[nodiscard]] bool fixed_latency() const;
   /// Whether all it does is to compute its registers from other registers and constants.
   [[nodiscard]] bool pure() const;
+  /// Whether it gives the same again from the same registers, whenever and with whichever lanes it runs.
+  [[nodiscard]] bool repeatable() const;
   /// Whether the two cannot change places for the sake of a register, the pool's aside.
   [[nodiscard]] bool conflicts_with(const Op& other) const;
   /// The source of a plain copy to operand 0, or null.

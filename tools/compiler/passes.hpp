@@ -23,6 +23,9 @@ void check_uniformity(const Function& function);
 /// Refuses threadIdx and blockDim after a setfibernum, and the pool before the first.
 void check_phases(const Function& function);
 
+/// Keeps pool indices and the view right where the paths of a weft take turns with its uniform state.
+void gather_lanes(Function& function);
+
 /// Recomputes after each SETFIBERNUM the values that are live across it.
 void rematerialise(Function& function);
 

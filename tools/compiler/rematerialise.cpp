@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
+#include <set>
 
 #include "tools/compiler/liveness.hpp"
 #include "tools/compiler/passes.hpp"
@@ -12,38 +14,64 @@ namespace {
 /// Whether any weft gets from it what it would have got before the SETFIBERNUM.
 bool is_repeatable(const Op& op) {
   const auto is_count = [](const isa::OperandText& operand) { return operand.name == "SR_FIBERCOUNT"; };
-  return op.pure() && !op.reads_pool() && !reads_launch_shape(op) && !op.opcode().starts_with("VOTE") &&
-         std::ranges::none_of(op.text().operands, is_count);
+  return op.repeatable() && !reads_launch_shape(op) && std::ranges::none_of(op.text().operands, is_count);
+}
+
+void add_in_postorder(const Function& function, unsigned b, BitSet& seen, std::vector<unsigned>& order) {
+  if (seen.contains(b)) return;
+  seen.insert(b);
+  for (const unsigned next : function.blocks[b].successors) add_in_postorder(function, next, seen, order);
+  order.push_back(b);
+}
+
+/// Each block comes after those that lead to it, loops aside.
+std::vector<unsigned> flow_order(const Function& function) {
+  BitSet seen(function.blocks.size());
+  std::vector<unsigned> order;
+  add_in_postorder(function, 0, seen, order);
+  std::ranges::reverse(order);
+  return order;
 }
 
 /// Builds the instructions that bring back the values that one SETFIBERNUM loses.
 class Recomputation {
  public:
   Recomputation(const Function& function, unsigned opener)
-      : function_(function), opener_(opener), earlier_(function.register_count()) {
+      : function_(function), opener_(opener), earlier_(function.register_count()), needed_(earlier_.size()) {
     for (unsigned b = 0; b < function.blocks.size(); ++b) {
       if (!function.reach({b}, [](unsigned) { return false; }).contains(opener)) continue;
       for (const Op& op : function.blocks[b].ops) {
-        for (const Register reg : op.writes()) earlier_[reg].push_back(&op);
+        for (const Register reg : op.writes()) earlier_[reg].push_back({&op, b});
       }
     }
   }
 
   std::vector<Op> of(const BitSet& live) {
-    for (const Register reg : live.members()) recompute(reg, reg);
-    return ops_;
+    for (const Register reg : live.members()) require(reg, reg);
+    std::vector<Op> ops;
+    for (const unsigned b : flow_order(function_)) {
+      std::ranges::copy_if(function_.blocks[b].ops, std::back_inserter(ops),
+                           [&](const Op& op) { return repeated_.contains(&op); });
+    }
+    return ops;
   }
 
  private:
-  void recompute(Register reg, Register wanted) {
-    if (earlier_[reg].empty()) return;
-    const Op* op = earlier_[reg].back();
-    const auto only_here = [&](Register written) { return earlier_[written].size() == 1; };
-    if (!is_repeatable(*op) || !std::ranges::all_of(op->writes(), only_here)) refuse(*op, wanted);
-    if (std::ranges::find(seen_, op) != seen_.end()) return;
-    seen_.push_back(op);
-    for (const Register source : op->reads()) recompute(source, wanted);
-    ops_.push_back(*op);
+  struct Definition {
+    const Op* op = nullptr;
+    unsigned block = 0;
+  };
+
+  /// Definitions within one block, such as a division's corrections, give the same if all are repeated.
+  void require(Register reg, Register wanted) {
+    if (needed_.contains(reg)) return;
+    needed_.insert(reg);
+    for (const auto& [op, block] : earlier_[reg]) {
+      if (!is_repeatable(*op) || block != earlier_[reg].front().block) refuse(*op, wanted);
+      repeated_.insert(op);
+      for (const Register source : op->reads()) require(source, wanted);
+      for (const Register result : op->writes()) require(result, wanted);
+    }
   }
 
   /// The first instruction in the listing that reads the value after the SETFIBERNUM.
@@ -68,16 +96,16 @@ class Recomputation {
     throw InputError(
         reader_of(wanted).place(),
         fmt::format("this needs a value from line {}, which does not survive the setfibernum at line {}\n"
-                    "  hint: pass it through the pool or shared memory",
+                    "  hint: compute it after the setfibernum, or pass it through the pool or shared memory",
                     origin.place().line, line));
   }
 
   const Function& function_;
   unsigned opener_;
-  std::vector<std::vector<const Op*>>
+  std::vector<std::vector<Definition>>
       earlier_;  ///< each register's definitions that can precede the SETFIBERNUM
-  std::vector<const Op*> seen_;
-  std::vector<Op> ops_;
+  BitSet needed_;
+  std::set<const Op*> repeated_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // From CUDA source to outputs. These need nvcc and nvdisasm.
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <random>
 
 #include "hw/simulate.hpp"
@@ -63,11 +64,31 @@ void expect_rotate(const Words& in, Words& out) {
   }
 }
 
-const std::map<std::string, void (*)(const Words&, Words&)> kExpectations{{"pipeline", expect_pipeline},
-                                                                          {"phases", expect_phases},
-                                                                          {"all_wefts", expect_all_wefts},
-                                                                          {"broadcast", expect_broadcast},
-                                                                          {"rotate", expect_rotate}};
+void expect_drift(const Words& in, Words& out) {
+  for (unsigned fiber = 0; fiber < 128; ++fiber) {
+    std::uint32_t& hash = out[fiber];
+    for (unsigned i = 0; i < kRounds; ++i) {
+      const std::uint32_t v = in[fiber + i];
+      for (unsigned n = 0; n < (v % 2 != 0 ? v % 7 : v % 5); ++n) {
+        hash = v % 2 != 0 ? hash * 3 + in[fiber + 128 * (i % 4)] + in[hash % 64]
+                          : hash * 5 + in[(fiber + 32) % 128 + 128 * ((i + 1) % 4)] + in[hash % 32];
+      }
+    }
+  }
+}
+
+void expect_locked(const Words& in, Words& out) {
+  std::fill_n(out.begin(), 64, std::accumulate(in.begin(), in.begin() + 64, 0U));
+}
+
+void expect_quotient(const Words&, Words& out) {
+  for (unsigned fiber = 0; fiber < 96; ++fiber) out[fiber] = 1000 / kRounds * (fiber < 64 ? 2 : 1);
+}
+
+const std::map<std::string, void (*)(const Words&, Words&)> kExpectations{
+    {"pipeline", expect_pipeline},   {"phases", expect_phases},    {"all_wefts", expect_all_wefts},
+    {"broadcast", expect_broadcast}, {"rotate", expect_rotate},    {"locked", expect_locked},
+    {"drift", expect_drift},         {"quotient", expect_quotient}};
 
 Words output_of(const exec::Program& program, const Words& in, bool timed) {
   exec::Grid grid{.program = program, .block = {64}};
@@ -184,7 +205,7 @@ TEST(CompileCommand, RefusesBadInputBeforeItNeedsNvcc) {
       {{"compile", "absent.cu", "-o", "k.fasm"}, "absent.cu"},
       {{"compile", source, "-o", "k.fasm", "--config", "a100"}, "has no FIBER units"},
       {{"compile", source, "-o", "k.fasm", "-D", "A B=1"}, "-D takes NAME"},
-      {{"compile", "k.cu", "-o", "./k.cu"}, "would replace its own source"},
+      {{"compile", "k.cu", "-o", "./k.cu"}, "would replace it"},
   };
   const toolchain::TemporaryFolder folder;
   write_file(folder.path("k.cu"), "");

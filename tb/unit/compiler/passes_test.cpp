@@ -200,6 +200,78 @@ const PassCase kPassCases[] = {
         UIADD3 UR0, UR0, 0x1, URZ
         STS [UR0], RZ
         BRA `(loop))"},
+    {"AnIndexFromAnEarlierRoundKeepsItsOwnView", kLower,
+     R"(loop:
+        LDS R0, [RZ]
+        SHF.L.U32 R1, R0, 0x4, RZ
+        @P0 STS [R2+0x410000], RZ
+        IADD3 R2, R1, 0x10, RZ
+        BRA `(loop))",
+     R"(loop:
+        LDS R0, [RZ]
+        SHF.L.U32 R1, R0, 0x4, RZ
+        SETVIEW UR0
+        @P0 MOV V0, RZ
+        IADD3 R2, R1, 0x10, RZ
+        R2UR UR1, R2
+        USHF.R.U32.HI UR2, URZ, 0x2, UR1
+        ULOP3.LUT UR0, UR2, 0x7fc, URZ, 0xc0, !UPT
+        BRA `(loop))"},
+    {"ASumThatIsComputedTwiceSharesItsBasesView", kLower,
+     R"(LDS R0, [RZ]
+        SHF.L.U32 R1, R0, 0x4, RZ
+        IADD3 R2, R1, 0x410004, RZ
+        @P0 IADD3 R2, R1, 0x410004, RZ
+        STS [R2], RZ
+        EXIT)",
+     R"(LDS R0, [RZ]
+        SHF.L.U32 R1, R0, 0x4, RZ
+        R2UR UR0, R1
+        USHF.R.U32.HI UR1, URZ, 0x2, UR0
+        ULOP3.LUT UR2, UR1, 0x7fc, URZ, 0xc0, !UPT
+        SETVIEW UR2
+        MOV V1, RZ
+        EXIT)"},
+    {"APathSetsItsViewAgainAfterOthersMayHaveRun",
+     {rename_webs, lower, gather_lanes},
+     R"(S2R R0, SR_LANEID
+        ISETP.EQ.AND P0, PT, R0, RZ, PT
+        @P0 BRA `(join)
+        STS [0x410000], RZ
+        YIELD
+        STS [0x410004], RZ
+        join:
+        EXIT)",
+     R"(S2R R0, SR_LANEID
+        ISETP.EQ.AND P0, PT, R0, RZ, PT
+        @P0 BRA `(join)
+        SETVIEW 0x0
+        MOV V0, RZ
+        YIELD
+        SETVIEW 0x0
+        MOV V1, RZ
+        join:
+        EXIT)"},
+    {"LanesThatRunAheadSpareTheUniformRegistersOfTheRest",
+     {rename_webs, allocate_registers},
+     R"(S2R R0, SR_LANEID
+        ISETP.EQ.AND P0, PT, R0, RZ, PT
+        UMOV UR4, 0x4
+        @P0 BRA `(join)
+        STS [UR4], RZ
+        join:
+        UMOV UR5, 0x8
+        STS [UR5], RZ
+        EXIT)",
+     R"(S2R R0, SR_LANEID
+        ISETP.EQ.AND P0, PT, R0, RZ, PT
+        UMOV UR0, 0x4
+        @P0 BRA `(join)
+        STS [UR0], RZ
+        join:
+        UMOV UR1, 0x8
+        STS [UR1], RZ
+        EXIT)"},
     {"AFarDestinationMovesTheView", kLower, "STS [0x410410], RZ\nEXIT", "SETVIEW 0x100\nMOV V4, RZ\nEXIT"},
     {"ParametersAreRecomputedAfterSetfibernum",
      {rename_webs, lower, rematerialise, remove_dead_code},
@@ -375,6 +447,10 @@ TEST(Refusals, NameTheirCause) {
       {kEightWefts + by_lane + "@P0 BRA `(skip)\n" + set + "skip:\nEXIT", "set is under a condition"},
       {kEightWefts + by_lane +
            "MOV R2, RZ\n@P0 BRA `(skip)\nMOV R2, 0x10\nskip:\nSTS [R2+0x410000], RZ\nEXIT",
+       "may differ between the lanes"},
+      // Lanes that skip the one definition keep what they had in an earlier round.
+      {kEightWefts + by_lane + "loop:\nLDS R4, [RZ]\n@P0 BRA `(skip)\nSHF.L.U32 R2, R4, 0x4, RZ\nskip:\n" +
+           "SHF.L.U32 R5, R2, 0x1, RZ\nSTS [R5+0x410000], RZ\n@P1 BRA `(loop)\nEXIT",
        "may differ between the lanes"},
       {kEightWefts + "MOV R3, 0x3\nSTS [0x4b007c], R3\nEXIT", "aligned block of 32"},
       {kEightWefts + "LDS R1, [0x550000]\nLOP3.LUT R2, R1, 0x410000, R5, 0xfe, !PT\nSTS [R2], RZ\nEXIT",

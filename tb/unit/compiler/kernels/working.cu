@@ -111,3 +111,51 @@ extern "C" __global__ void rotate(const unsigned* in, unsigned* out, unsigned ro
   const uint2 picked = fiber::pool<Partial>(pick % 4).value[pick / 4 % 2][1];
   out[fiber::id()] = picked.x - picked.y;
 }
+
+struct Table {
+  fiber::Shared<uint4> rows[4];
+};
+
+// Lanes part in loops of their own, and nothing in the source keeps them in one round of the outer loop.
+extern "C" __global__ void drift(const unsigned* in, unsigned* out, unsigned rounds) {
+  fiber::setfibernum<128>();
+  Table& mine = fiber::pool<Table>();
+  for (unsigned i = 0; i < 4; ++i) mine.rows[i] = make_uint4(in[fiber::id() + 128 * i], 0, 0, 0);
+  __syncthreads();
+  const Table& next = fiber::pool<Table>(fiber::weft() + 1);
+  unsigned hash = 0;
+  for (unsigned i = 0; i < rounds; ++i) {
+    const unsigned v = in[fiber::id() + i];
+    if (v % 2 != 0) {
+      for (unsigned n = 0; n < v % 7; ++n) hash = hash * 3 + uint4(mine.rows[i % 4]).x + in[hash % 64];
+    } else {
+      for (unsigned n = 0; n < v % 5; ++n) hash = hash * 5 + uint4(next.rows[(i + 1) % 4]).x + in[hash % 32];
+    }
+  }
+  out[fiber::id()] = hash;
+}
+
+// A quotient takes several writes to one register, and still follows from a parameter alone.
+extern "C" __global__ void quotient(const unsigned*, unsigned* out, unsigned rounds) {
+  const unsigned share = 1000 / rounds;
+  out[threadIdx.x] = share;
+  fiber::setfibernum<96>();
+  out[fiber::id()] += share;
+}
+
+// The lanes of a weft come to the pool one at a time, and must not be made to wait for one another there.
+extern "C" __global__ void locked(const unsigned* in, unsigned* out, unsigned rounds) {
+  __shared__ unsigned lock;
+  __shared__ volatile unsigned total;
+  lock = 0, total = 0;
+  fiber::setfibernum<64>();
+  Table& mine = fiber::pool<Table>();
+  mine.rows[rounds % 4] = make_uint4(in[fiber::id()], 0, 0, 0);
+  while (atomicCAS(&lock, 0, 1) != 0) {
+  }
+  total = total + uint4(mine.rows[rounds % 4]).x;
+  __threadfence_block();
+  atomicExch(&lock, 0);
+  __syncthreads();
+  out[fiber::id()] = total;
+}
