@@ -71,6 +71,7 @@ unsigned vector_result(const Op& writer, const Op& reader) {
 
 unsigned uniform_result(const Op& writer, const Op& reader) {
   if (writer.opcode() == "R2UR") return 13;
+  if (writer.opcode() == "ULDC" && !is_ampere(writer)) return 2;
   if (is_uniform_move(writer) || writer.opcode() == "VOTEU") return pipe_of(reader) == Pipe::kQueued ? 6 : 2;
   if (is_uniform_move(reader)) return 7;
   if (pipe_of(reader) == Pipe::kUniform) return 4;
