@@ -40,7 +40,7 @@ class Workspace {
   }
 
   [[nodiscard]] toolchain::ProcessResult run(const std::vector<std::string>& arguments) const {
-    return toolchain::run_process(arguments, folder_.path());
+    return toolchain::run_in_scratch(arguments, folder_.path());
   }
   [[nodiscard]] std::string path(const std::string& name) const { return folder_.path(name); }
 
