@@ -142,7 +142,9 @@ TEST_P(EachUnit, PassesLintAtBothEndsOfItsRanges) {
     const RtlUnit& unit = unit_named(units, GetParam().name);
     Words command{"verilator", "--lint-only", "-Wall", "--assert", "--top-module", unit.top};
     for (const auto& [name, value] : unit.parameters) command.push_back(fmt::format("-G{}={}", name, value));
-    const ProcessResult result = toolchain::run_process(command + unit.sources);
+    // By bare names: Verilator takes a path to end at its first space.
+    for (const std::string& source : unit.sources) command.push_back(source.substr(source.rfind('/') + 1));
+    const ProcessResult result = toolchain::run_process(command, FIBER_SOURCE_DIR "/rtl");
     EXPECT_EQ(result.status, 0) << result.err;
   }
 }
