@@ -22,12 +22,6 @@ Ticket register_access(WeftContext& context, std::uint8_t scoreboard) {
   return {.weft = &context, .scoreboard = scoreboard, .must_drain = true};
 }
 
-bool guard_is_false(const exec::Weft& weft, const isa::Operand& guard) {
-  if (guard.kind != isa::OperandKind::kPredicate) return false;
-  const LaneMask set = guard.index == isa::kPT ? kAllLanes : weft.predicates[guard.index];
-  return (weft.active & (guard.invert ? ~set : set)) == 0;
-}
-
 }  // namespace
 
 Subpartition::Subpartition(unsigned index, const Shared& shared, const Ports& ports)
@@ -106,7 +100,6 @@ void Subpartition::issue(WeftContext& context, Cycle now) {
   IssueOperands operands;
   shared_.extension.gather(context, instruction, operands);
   const LaneMask active = weft.active;
-  const bool guarded_off = guard_is_false(weft, instruction.guard);
   shared_.machine.execute(*context.cta->state, weft, effects_, now, operands.staged);
   ++shared_.stats.warp_instructions;
 
@@ -114,7 +107,7 @@ void Subpartition::issue(WeftContext& context, Cycle now) {
   if (route.queued()) {
     enqueue(context, pc, operands, now);
   } else {
-    delay = dispatch(context, pc, operands, guarded_off, now);
+    delay = dispatch(context, pc, operands, now);
   }
   dispatch_free_at_ = now + delay + 1;
   context.dispatched = dispatch_free_at_;
@@ -123,12 +116,12 @@ void Subpartition::issue(WeftContext& context, Cycle now) {
   shared_.extension.issued(context, pc, effects_, now);
 }
 
-unsigned Subpartition::dispatch(WeftContext& context, unsigned pc, const IssueOperands& operands,
-                                bool guarded_off, Cycle now) {
+unsigned Subpartition::dispatch(WeftContext& context, unsigned pc, const IssueOperands& operands, Cycle now) {
   const isa::Instruction& instruction = program_.instructions[pc];
   const Route& route = shared_.routes[pc];
   TensorCore::Out timing{route.pipe.interval, route.pipe.latency, shared_.config.registers.read_window};
-  if (route.resource == Resource::kTensor) ports_.tensor->transport({&instruction, guarded_off}, timing);
+  if (route.resource == Resource::kTensor)
+    ports_.tensor->transport({&instruction, effects_.guarded_off}, timing);
 
   const unsigned staged_delay =
       operands.staged_backlog - std::min(operands.staged_backlog, timing.read_window);

@@ -64,8 +64,7 @@ class Subpartition {
   void schedule(std::uint64_t ready, Cycle now);
   void issue(WeftContext& context, Cycle now);
   /// Returns the cycles for which the instruction holds up the subpartition.
-  unsigned dispatch(WeftContext& context, unsigned pc, const IssueOperands& operands, bool guarded_off,
-                    Cycle now);
+  unsigned dispatch(WeftContext& context, unsigned pc, const IssueOperands& operands, Cycle now);
   void enqueue(WeftContext& context, unsigned pc, const IssueOperands& operands, Cycle now);
   void follow_effects(WeftContext& context, unsigned pc, bool changed_lanes, Cycle issued_at);
   void fetch_next(WeftContext& context, Cycle at);

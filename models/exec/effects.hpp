@@ -59,9 +59,10 @@ enum class Event : std::uint8_t {
   kExit,         ///< the weft's last lanes have exited
 };
 
-/// Only the member that `event` names is meaningful.
+/// Of the members from `memory` on, only the one that `event` names is meaningful.
 struct Effects {
   Event event = Event::kNone;
+  bool guarded_off = false;  ///< the guard was false in every active lane
   MemoryAccess memory;
   AsyncCopy copy;
   BarrierArrival barrier;

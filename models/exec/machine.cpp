@@ -126,6 +126,7 @@ void Machine::execute(Cta& cta, Weft& weft, Effects& effects, Cycle now,
   Context context{*this, cta, weft, effects, now, staged, weft.pc};
   context.lanes = weft.active & context.test(instruction.guard);
   effects.event = Event::kNone;
+  effects.guarded_off = context.lanes == 0;
   ++weft.pc;
   if (context.lanes != 0) {
     if (instruction.uniform_registers > weft.uniform_limit) fault_uniform_limit(context, instruction);

@@ -73,6 +73,15 @@ TEST(RegisterPorts, AreSharedWithTheTensorCore) {
                  {"a clash at the write port", after(3, "RZ"), 6.5}});
 }
 
+TEST(TensorCore, CountsNoWorkUnderAFalseGuard) {
+  const auto work = [](const std::string& guard) {
+    return run({guard + " HMMA.16816.F32 R8, R16, R20, R8"}).stats.multiply_adds;
+  };
+  EXPECT_EQ(work("@PT"), 16 * 8 * 16);
+  EXPECT_EQ(work("@!PT"), 0);
+  EXPECT_EQ(work("@!UPT"), 0);
+}
+
 TEST(Branches, WaitToResolve) {
   const auto loop = [](unsigned times, const std::string& inside) {
     return run({"MOV R0, " + std::to_string(times).insert(0, "0x") + "\nagain:\n" + inside +
