@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "tools/compiler/include/fiber_marks.h"
+#include "tools/compiler/include/fiber/marks.h"
 #include "tools/compiler/known_values.hpp"
 #include "tools/compiler/passes.hpp"
 #include "tools/compiler/uniform_copies.hpp"

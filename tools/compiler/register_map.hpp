@@ -25,10 +25,22 @@ struct PhaseMap {
   std::vector<WeftGroup> groups;
 };
 
+/// A tensor of the pool.
+struct TensorMap {
+  isa::SourceLine source;
+  std::string shape;
+  /// It has the registers from `first` to `first + registers - 1` of each subpartition in `subpartitions`.
+  unsigned first = 0;
+  unsigned registers = 0;
+  std::vector<unsigned> subpartitions;
+  std::vector<unsigned> phases;  ///< in which it has them, as indices of RegisterMap::phases
+};
+
 struct RegisterMap {
   std::string kernel;
   unsigned launch_registers = 0;  ///< of each weft, until the first setfibernum
   unsigned pool_registers = 0;    ///< the lowest of each subpartition
+  std::vector<TensorMap> tensors;
   std::vector<PhaseMap> phases;
 };
 

@@ -1,4 +1,4 @@
-// Each pass on small listings. Marks are as fiber_marks.h lays them out:
+// Each pass on small listings. Marks are as fiber/marks.h lays them out:
 //   0x410000 the pool      0x450000 take_full    0x4b0000 set_full    0x4d0000 set_empty
 //   0x4f0000 setfibernum   0x510000 a role       0x530000 the layout  0x550000 zero
 //   0x570000 the weft's id
