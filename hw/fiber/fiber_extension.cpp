@@ -13,7 +13,7 @@ class FiberExtension final : public Extension {
   FiberExtension(const config::Config& config, exec::Machine& machine, const Subpartitions& subpartitions,
                  const FiberPorts& ports, Stats& stats, bool every_cycle)
       : program_(machine.grid().program),
-        reads_(machine, ports.reads, stats),
+        reads_(config.fiber, machine, ports.reads, stats),
         bits_(config, program_, subpartitions, *ports.bitmap, bit_history_, stats),
         resizer_(config, machine, subpartitions, stats),
         every_cycle_(every_cycle) {

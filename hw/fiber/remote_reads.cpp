@@ -10,6 +10,7 @@ RemoteReads::Result RemoteReads::step(const PerSubpartition<Staging::Request>& r
   for (unsigned index = 0; index < kSubpartitions; ++index) {
     const unsigned first_bank = index * kBanksPerSubpartition;
     in.request[index] = {requests[index].valid, requests[index].address};
+    if (unlimited_ports_) continue;
     in.bank_busy |= (*ports_.banks[index])({now, reserve_ >> first_bank}).busy << first_bank;
   }
   const Arbiter::Out out = (*ports_.arbiter)(in);

@@ -14,8 +14,8 @@ class RemoteReads {
     PerSubpartition<PortOf<RegisterFile::Remote>*> banks{};
   };
 
-  RemoteReads(const exec::Machine& machine, const Ports& ports, Stats& stats)
-      : machine_(machine), ports_(ports), stats_(stats) {}
+  RemoteReads(const config::Fiber& params, const exec::Machine& machine, const Ports& ports, Stats& stats)
+      : unlimited_ports_(params.unlimited_ports), machine_(machine), ports_(ports), stats_(stats) {}
 
   struct Result {
     unsigned granted = 0;  ///< a bit for each requester
@@ -24,6 +24,7 @@ class RemoteReads {
   Result step(const PerSubpartition<Staging::Request>& requests, Cycle now);
 
  private:
+  bool unlimited_ports_;
   const exec::Machine& machine_;
   Ports ports_;
   Stats& stats_;

@@ -233,8 +233,10 @@ struct Fiber {
   bool enabled = false;
   unsigned wefts = 0;
   unsigned setfibernum_cycles = 0;
+  bool crossbar = true;  ///< without one, sharing stays inside a subpartition
   unsigned crossbar_latency = 0;
   unsigned starvation_limit = 0;
+  bool unlimited_ports = false;
   unsigned staging_entries = 0;
   unsigned lookahead = 0;
   unsigned set_latency = 0;

@@ -338,6 +338,8 @@ void add_fiber(KeyList& keys, Fiber& f) {
   keys.cycles("fiber.crossbar.latency", f.crossbar_latency, 1, 64, "From a bank's output to a staging entry");
   keys.number("fiber.arbiter.starvation_limit", f.starvation_limit, 1, 255, "losses",
               "After these a request books its bank");
+  keys.flag("fiber.arbiter.unlimited_ports", f.unlimited_ports,
+            "An ideal, with no RTL: remote reads have bank ports of their own");
   keys.number("fiber.staging.entries", f.staging_entries, 10, 32, "registers",
               "Staging entries in a subpartition");
   keys.number("fiber.staging.lookahead", f.lookahead, 0, 8, "instructions",

@@ -89,6 +89,8 @@ std::vector<RtlUnit> rtl_units(const config::Config& config, const std::vector<s
                                      "  hint: choose one with fiber.enabled, such as --config a100-fiber",
                                      quote(config.name)));
   }
+  if (config.fiber.unlimited_ports)
+    throw InputError({}, "fiber.arbiter.unlimited_ports is an ideal to compare with, and has no RTL");
   std::vector<RtlUnit> units = our_units(config);
   for (const std::string& replacement : replacements) replace(units, replacement);
   return units;

@@ -52,8 +52,9 @@ report::Report compile_command(const CompileOptions& options, FileUses& files) {
   files.reads(options.source);
   files.writes(options.output);
   files.check();
-  const compiler::Compilation compiled = compiler::compile(
-      options.source, {machine.chip.architecture, machine.fiber.wefts}, options.definitions);
+  compiler::Target target = compiler::target_of(machine);
+  target.placement = !options.no_placement;
+  const compiler::Compilation compiled = compiler::compile(options.source, target, options.definitions);
   fmt::print(stderr, "{}", compiled.warnings);
   write_file(options.output, isa::to_text(compiled.listing));
 

@@ -13,6 +13,7 @@ struct CompileOptions {
   std::string output;
   MachineOptions machine;
   std::vector<std::string> definitions;  ///< each NAME or NAME=VALUE
+  bool no_placement = false;
 };
 
 report::Report compile_command(const CompileOptions& options, FileUses& files);

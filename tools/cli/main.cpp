@@ -199,6 +199,7 @@ void add_compile(CommandLine& line) {
   flags.add_option("-D,--define", options.definitions, "Define a macro; repeatable")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
+  flags.add_flag("--no-placement", options.no_placement, "Leave matrix operands where they are, to compare");
 }
 
 void add_config(CommandLine& line) {

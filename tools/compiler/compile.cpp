@@ -28,8 +28,7 @@ void refuse_stack(const Function& function) {
   }
 }
 
-RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
-                           unsigned wefts_per_subpartition) {
+RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel, const Target& target) {
   Function function(decode_for_source(listing, kernel));
   rename_webs(function);
   const unsigned pool_registers = lower_marks(function);
@@ -45,7 +44,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   fold_writes(function);
   fill_shadows(function);
   allocate_registers(function);
-  RegisterMap map = place_windows(function, pool_registers, wefts_per_subpartition);
+  RegisterMap map = place_windows(function, pool_registers, target.wefts_per_subpartition);
   assign_scoreboards(function);
   assign_stalls(function);
   assign_reuse(function);
@@ -58,10 +57,10 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
 
 }  // namespace
 
-Compilation rewrite(const isa::Listing& marked, unsigned wefts_per_subpartition) {
+Compilation rewrite(const isa::Listing& marked, const Target& target) {
   Compilation result{.listing = marked};
   for (isa::KernelText& kernel : result.listing.kernels) {
-    result.maps.push_back(rewrite_kernel(marked, kernel, wefts_per_subpartition));
+    result.maps.push_back(rewrite_kernel(marked, kernel, target));
   }
   // What is checked is what a later run will read.
   result.listing = isa::parse_listing(isa::to_text(result.listing), marked.file + " (compiled)");
@@ -76,7 +75,7 @@ Compilation rewrite(const isa::Listing& marked, unsigned wefts_per_subpartition)
 Compilation compile(const std::string& source, const Target& target,
                     const std::vector<std::string>& definitions) {
   NvccResult built = run_nvcc(source, target.architecture, definitions);
-  Compilation result = rewrite(built.listing, target.wefts_per_subpartition);
+  Compilation result = rewrite(built.listing, target);
   result.warnings = std::move(built.warnings);
   return result;
 }

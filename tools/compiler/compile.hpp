@@ -6,13 +6,9 @@
 
 #include "models/isa/listing.hpp"
 #include "tools/compiler/register_map.hpp"
+#include "tools/compiler/target.hpp"
 
 namespace fiber::compiler {
-
-struct Target {
-  isa::Architecture architecture = isa::Architecture::kSm80;
-  unsigned wefts_per_subpartition = 0;
-};
 
 struct Compilation {
   isa::Listing listing;
@@ -21,7 +17,10 @@ struct Compilation {
 };
 
 /// Rewrites what nvcc made of a source with fiber.cuh's marks. Needs no CUDA tools. Throws InputError.
-Compilation rewrite(const isa::Listing& marked, unsigned wefts_per_subpartition);
+Compilation rewrite(const isa::Listing& marked, const Target& target);
+inline Compilation rewrite(const isa::Listing& marked, unsigned wefts_per_subpartition) {
+  return rewrite(marked, Target{.wefts_per_subpartition = wefts_per_subpartition});
+}
 
 /// Each of `definitions` is NAME or NAME=VALUE. Needs nvcc and nvdisasm. Throws InputError and
 /// MissingProgram.

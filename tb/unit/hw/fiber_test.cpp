@@ -156,6 +156,7 @@ TEST(RemoteOperands, AStarvedRequestBooksItsBank) {
   };
   EXPECT_THAT(lost("8"), AllOf(testing::Gt(8), testing::Le(8 + 6)));
   EXPECT_THAT(lost("100"), AllOf(testing::Gt(100), testing::Le(100 + 6)));
+  EXPECT_EQ(run(on_fiber(code, 64, {"fiber.arbiter.unlimited_ports=true"})).stats.port_conflicts, 0);
 }
 
 TEST(RemoteOperands, ARemoteWriteIsAFault) {
