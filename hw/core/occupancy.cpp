@@ -27,8 +27,8 @@ Occupancy occupancy_of(const config::Config& config, const exec::Machine& machin
   };
   const unsigned shared_bytes = machine.shared_bytes_per_cta();
   if (shared_bytes > config.shared.bytes) {
-    throw refuse(fmt::format("a CTA takes {} bytes of shared memory, and smem.bytes is {}", shared_bytes,
-                             config.shared.bytes));
+    throw refuse(fmt::format("a CTA takes {} bytes of shared memory, and smem.bytes is {}{}", shared_bytes,
+                             config.shared.bytes, exec::added_shared_note(machine.grid())));
   }
   const unsigned by_registers = kRegistersPerSubpartition / std::max(machine.registers_per_weft(), 1U);
   const unsigned warps = kSubpartitions * std::min(config.scheduler.warps, by_registers);

@@ -332,6 +332,7 @@ void add_chip_memory(KeyList& keys, L2& l2, Dram& dram) {
 
 void add_fiber(KeyList& keys, Fiber& f) {
   keys.flag("fiber.enabled", f.enabled, "Whether the SM has FIBER's units");
+  keys.one_of("fiber.sharing", choice(f.crossbar, {"subpartition", "sm"}), "Whose registers a weft can read");
   keys.number("fiber.scheduler.wefts", f.wefts, 1, 64, "wefts", "Weft contexts in a subpartition");
   keys.cycles("fiber.scheduler.setfibernum_cycles", f.setfibernum_cycles, 1, 4096,
               "From the drain to the release");

@@ -1,5 +1,7 @@
 #include "models/exec/constants.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -42,6 +44,19 @@ std::uint64_t parameters_end(const isa::KernelText& kernel) {
     bytes = std::max(bytes, std::uint64_t{parameter.offset} + parameter.bytes);
   }
   return round_up(kernel.parameter_base + bytes, kWidestLoad);
+}
+
+/// The static shared memory, and the dynamic after it.
+std::uint64_t declared_shared_bytes(const Grid& grid) {
+  return round_up(std::uint64_t{grid.program.text.shared_bytes}, kWidestLoad) + grid.dynamic_shared_bytes;
+}
+
+std::uint64_t added_shared_offset(const Grid& grid) {
+  return round_up(declared_shared_bytes(grid), isa::kAddedSharedAlignment);
+}
+
+std::uint32_t added_shared_address(Architecture architecture, const Grid& grid) {
+  return (architecture == Architecture::kSm80 ? 0 : kReservedSharedBytes) + added_shared_offset(grid);
 }
 
 /// The places are those that ptxas reads.
@@ -94,6 +109,7 @@ std::vector<Field> driver_fields(Architecture architecture, const Grid& grid) {
                                   {0x20, wide(kLocalWindow)},
                                   {0x28, {stack_bytes(grid.program.text), grid.dynamic_shared_bytes}},
                                   {0x30, wide(1)},  // %gridid
+                                  {isa::kAddedSharedConstant, {added_shared_address(architecture, grid)}},
                               });
   return fields;
 }
@@ -157,8 +173,17 @@ bool is_defined_constant(Architecture architecture, const isa::KernelText& kerne
 }
 
 std::uint64_t own_shared_bytes(const Grid& grid) {
-  const std::uint64_t fixed = round_up(grid.program.text.shared_bytes, kWidestLoad);
-  return round_up(fixed + grid.dynamic_shared_bytes, kSharedGranule);
+  const unsigned added = grid.program.text.added_shared_bytes;
+  return round_up(added == 0 ? declared_shared_bytes(grid) : added_shared_offset(grid) + added,
+                  kSharedGranule);
+}
+
+std::string added_shared_note(const Grid& grid) {
+  const unsigned added = grid.program.text.added_shared_bytes;
+  if (added == 0) return "";
+  return fmt::format(
+      "\n  the compiler added {} of them, after the kernel's {} static and the launch's {} dynamic", added,
+      grid.program.text.shared_bytes, grid.dynamic_shared_bytes);
 }
 
 bool sees_reserved_shared(const Grid& grid) {

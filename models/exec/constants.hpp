@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "models/isa/listing.hpp"
@@ -30,8 +31,11 @@ void map_module(Grid& grid, const ConstantBanks& banks);
 bool is_defined_constant(isa::Architecture architecture, const isa::KernelText& kernel, unsigned bank,
                          std::uint64_t offset, unsigned bytes);
 
-/// A CTA's static shared memory, and its dynamic after that.
+/// A CTA's static shared memory, its dynamic after that, and last what the compiler added.
 std::uint64_t own_shared_bytes(const Grid& grid);
+
+/// For an error about too many bytes: a further line on the compiler's share of them, if it has one.
+std::string added_shared_note(const Grid& grid);
 
 /// From sm_90a the reserve is at the start of a CTA's addresses. On sm_80 it is at their end, where only a
 /// kernel that asks for its place can find it.

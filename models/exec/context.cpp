@@ -24,6 +24,15 @@ using isa::OperandKind;
       context.weft.subpartition));
 }
 
+[[noreturn]] void fault_remote_read(const Context& context, const Operand& operand, unsigned address) {
+  context.fault(fmt::format(
+      "remote read: V{} at view {} is register {}, in subpartition {}, and the weft is in subpartition {}\n"
+      "  hint: this SM shares registers only within a subpartition; compile the kernel for it, with "
+      "--set fiber.sharing=subpartition",
+      operand.index, context.weft.view, address, address / kRegistersPerSubpartition,
+      context.weft.subpartition));
+}
+
 std::uint32_t scalar_word(const Context& context, const Operand& source, unsigned word) {
   if (source.kind == OperandKind::kUniformRegister) {
     return source.index == isa::kURZ ? 0 : context.weft.uniform[source.index + word];
@@ -62,6 +71,8 @@ void Context::fault_outside_window(const Operand& operand) const {
 
 const Lanes& Context::shared_register(const Operand& source, unsigned word) const {
   const unsigned address = address_of(source) + word;
+  if (!machine.grid().remote_reads && address / kRegistersPerSubpartition != weft.subpartition)
+    fault_remote_read(*this, source, address);
   for (const StagedRegister& copy : staged) {
     if (copy.address == address) return *copy.value;
   }

@@ -24,6 +24,7 @@ struct Grid {
   unsigned dynamic_shared_bytes = 0;
   std::vector<std::uint8_t> parameters;  ///< laid out as `program.text.parameters` says
   GlobalMemory memory;
+  bool remote_reads = true;  ///< whether the SM lets a weft read another subpartition's registers
 };
 
 }  // namespace fiber::exec

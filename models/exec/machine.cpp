@@ -55,9 +55,10 @@ Machine::Machine(Grid& grid)
                                         block.count(), grid.program.text.registers));
   }
   if (own_shared_bytes(grid) + kReservedSharedBytes > kMaxSharedBytes) {
-    throw InputError(place,
-                     fmt::format("a CTA asks for {} bytes of shared memory, and no SM gives more than {}",
-                                 own_shared_bytes(grid), kMaxSharedBytes - kReservedSharedBytes));
+    throw InputError(
+        place,
+        fmt::format("a CTA asks for {} bytes of shared memory, and no SM gives more than {}{}",
+                    own_shared_bytes(grid), kMaxSharedBytes - kReservedSharedBytes, added_shared_note(grid)));
   }
   if (grid.program.text.local_bytes > kMaxStackBytes) {
     throw InputError(place, fmt::format("a thread's stack is at most {} bytes, not {}", kMaxStackBytes,

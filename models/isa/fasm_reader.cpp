@@ -81,12 +81,19 @@ class Reader {
 
   void read_directive(std::string_view name) {
     static constexpr Directive kDirectives[] = {
-        {".kernel", &Reader::read_kernel},       {".registers", &Reader::read_registers},
-        {".shared", &Reader::read_shared},       {".local", &Reader::read_local},
-        {".parameter", &Reader::read_parameter}, {".parameter_base", &Reader::read_parameter_base},
-        {".constant", &Reader::read_constant},   {".file", &Reader::read_source_file},
-        {".line", &Reader::read_source_line},    {".global", &Reader::read_global},
-        {".data", &Reader::read_data},           {".end", &Reader::read_end},
+        {".kernel", &Reader::read_kernel},
+        {".registers", &Reader::read_registers},
+        {".shared", &Reader::read_shared},
+        {".local", &Reader::read_local},
+        {".parameter", &Reader::read_parameter},
+        {".parameter_base", &Reader::read_parameter_base},
+        {".constant", &Reader::read_constant},
+        {".file", &Reader::read_source_file},
+        {".line", &Reader::read_source_line},
+        {".global", &Reader::read_global},
+        {".data", &Reader::read_data},
+        {".added_shared", &Reader::read_added_shared},
+        {".end", &Reader::read_end},
     };
     const auto* found = std::find_if(std::begin(kDirectives), std::end(kDirectives),
                                      [&](const Directive& directive) { return directive.name == name; });
@@ -163,6 +170,7 @@ class Reader {
 
   void read_registers() { set_once(kernel().registers, ".registers", 1, kRZ); }
   void read_shared() { set_once(kernel().shared_bytes, ".shared", 0, kMaxSharedBytes); }
+  void read_added_shared() { set_once(kernel().added_shared_bytes, ".added_shared", 0, kMaxSharedBytes); }
   void read_local() { set_once(kernel().local_bytes, ".local", 0, kMaxLocalBytes); }
   void read_parameter_base() { set_once(kernel().parameter_base, ".parameter_base", 0, kConstantBankBytes); }
   void read_source_line() { source_.line = take_number("the source line", 0, ~0U); }

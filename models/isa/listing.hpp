@@ -18,6 +18,11 @@ inline constexpr std::uint16_t kRZ = 255;
 inline constexpr std::uint16_t kURZ = 63;
 inline constexpr std::uint16_t kPT = 7;  ///< and UPT
 
+/// Shared memory that the compiler adds starts at a multiple of this, and that word of bank 0 has its
+/// address.
+inline constexpr unsigned kAddedSharedAlignment = 1024;
+inline constexpr unsigned kAddedSharedConstant = 0x38;
+
 /// The scheduling fields of an instruction. Reuse flags are on its operands.
 struct Control {
   std::uint8_t stall = 1;  ///< the weft's next instruction issues at least this many cycles later
@@ -90,10 +95,11 @@ struct Parameter {
 /// Statement i sits at byte address i * kInstructionBytes.
 struct KernelText {
   std::string name;
-  unsigned registers = 0;       ///< for each thread, at launch
-  unsigned shared_bytes = 0;    ///< static shared memory, without the bytes that the system reserves
-  unsigned local_bytes = 0;     ///< stack, for each thread
-  unsigned parameter_base = 0;  ///< in constant bank 0
+  unsigned registers = 0;           ///< for each thread, at launch
+  unsigned shared_bytes = 0;        ///< static shared memory, without the bytes that the system reserves
+  unsigned added_shared_bytes = 0;  ///< the compiler's, after the static and the dynamic shared memory
+  unsigned local_bytes = 0;         ///< stack, for each thread
+  unsigned parameter_base = 0;      ///< in constant bank 0
   std::vector<Parameter> parameters;
   std::map<unsigned, std::vector<std::uint8_t>> constant_banks;  ///< all but bank 0
   std::uint64_t global_bytes = 0;                                ///< of its `__device__` variables

@@ -1,6 +1,9 @@
 #include "tools/compiler/target.hpp"
 
+#include <algorithm>
+
 #include "models/config/config.hpp"
+#include "models/exec/constants.hpp"
 
 namespace fiber::compiler {
 
@@ -8,7 +11,8 @@ Target target_of(const config::Config& machine) {
   return {.architecture = machine.chip.architecture,
           .wefts_per_subpartition = machine.fiber.wefts,
           .staging_entries = machine.fiber.staging_entries,
-          .crossbar = machine.fiber.crossbar};
+          .crossbar = machine.fiber.crossbar,
+          .shared_bytes = machine.shared.bytes - std::min(machine.shared.bytes, exec::kReservedSharedBytes)};
 }
 
 }  // namespace fiber::compiler

@@ -13,8 +13,9 @@ struct Target {
   isa::Architecture architecture = isa::Architecture::kSm80;
   unsigned wefts_per_subpartition = 0;
   unsigned staging_entries = 12;
-  bool crossbar = true;   ///< without one, sharing stays inside a subpartition
-  bool placement = true;  ///< of matrix operands (docs/placement.md)
+  bool crossbar = true;                ///< without one, sharing stays inside a subpartition
+  bool placement = true;               ///< of matrix operands (docs/placement.md)
+  unsigned shared_bytes = 163 * 1024;  ///< the most shared memory that a CTA can have
 };
 
 Target target_of(const config::Config& machine);
