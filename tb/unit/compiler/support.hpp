@@ -18,10 +18,13 @@ inline config::Config fiber_config(isa::Architecture architecture) {
                              source_path("configs"));
 }
 
-/// An sm_80 kernel with one pointer for a parameter.
-inline exec::Program program_of(const std::string& body) {
-  const isa::Listing listing = isa::parse_listing(
-      ".fasm 1\n.target sm_80\n.kernel k\n.registers 64\n.parameter 0x0 8\n" + body + "\n.end\n", "k.fasm");
+/// A kernel with one pointer for a parameter.
+inline exec::Program program_of(const std::string& body,
+                                isa::Architecture architecture = isa::Architecture::kSm80) {
+  const isa::Listing listing =
+      isa::parse_listing(".fasm 1\n.target " + std::string(isa::name_of(architecture)) +
+                             "\n.kernel k\n.registers 64\n.parameter 0x0 8\n" + body + "\n.end\n",
+                         "k.fasm");
   return exec::decode(listing, listing.kernels.front());
 }
 
