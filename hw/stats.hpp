@@ -54,6 +54,7 @@ struct Stats {
   std::uint64_t remote_reads = 0;
   std::uint64_t merged_reads = 0;
   std::uint64_t port_conflicts = 0;
+  std::uint64_t tensor_buffer_waits = 0;
   std::uint64_t bit_waits = 0;
   std::uint64_t busy_waits = 0;
   std::uint64_t setfibernum = 0;

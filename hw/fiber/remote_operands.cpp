@@ -13,7 +13,12 @@ bool ends_look_ahead(const isa::Instruction& instruction) {
   using enum isa::OpClass;
   const isa::OpClass kind = instruction.op_class;
   return instruction.sets_base || kind == kBranch || kind == kBarrier || kind == kFence || kind == kBitWait ||
-         kind == kSetFiberNum;
+         kind == kSetFiberNum || kind == kGroupWait || kind == kMbarrier;
+}
+
+/// A warpgroup's matrix instruction has its V operands fetched by the tensor cores, after it has issued.
+bool may_stage(const isa::Instruction& instruction) {
+  return instruction.reads_shared_registers && instruction.op_class != isa::OpClass::kGroupMatrix;
 }
 
 std::vector<std::uint16_t> find_shared_sources(const exec::Program& program, unsigned lookahead) {
@@ -21,7 +26,7 @@ std::vector<std::uint16_t> find_shared_sources(const exec::Program& program, uns
   for (std::size_t pc = program.instructions.size(); pc-- != 0;) {
     const isa::Instruction& instruction = program.instructions[pc];
     const unsigned later = ends_look_ahead(instruction) ? 0 : ahead[pc + 1] << 1U;
-    ahead[pc] = (later | (instruction.reads_shared_registers ? 1U : 0U)) & low_bits(lookahead + 1);
+    ahead[pc] = (later | (may_stage(instruction) ? 1U : 0U)) & low_bits(lookahead + 1);
   }
   return ahead;
 }
@@ -54,9 +59,10 @@ RemoteOperands::RemoteOperands(unsigned home, const config::Config& config, cons
       holders_(config.fiber.staging_entries) {}
 
 bool RemoteOperands::has_remote_source(const exec::Weft& weft, unsigned pc) const {
-  return std::ranges::any_of(program_.instructions[pc].sources, [&](const isa::RegisterRun& run) {
-    return locate(home_, weft.window, weft.view, name_of(run)).remote;
-  });
+  const isa::Instruction& instruction = program_.instructions[pc];
+  return may_stage(instruction) && std::ranges::any_of(instruction.sources, [&](const isa::RegisterRun& run) {
+           return locate(home_, weft.window, weft.view, name_of(run)).remote;
+         });
 }
 
 std::optional<unsigned> RemoteOperands::next_to_book(const WeftState& state) const {

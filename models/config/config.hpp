@@ -239,6 +239,7 @@ struct Fiber {
   bool unlimited_ports = false;
   unsigned staging_entries = 0;
   unsigned lookahead = 0;
+  unsigned tensor_buffer_entries = 0;
   unsigned set_latency = 0;
 };
 

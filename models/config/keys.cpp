@@ -345,6 +345,8 @@ void add_fiber(KeyList& keys, Fiber& f) {
               "Staging entries in a subpartition");
   keys.number("fiber.staging.lookahead", f.lookahead, 0, 8, "instructions",
               "Past the next, whose sources are fetched early");
+  keys.number("fiber.tensor_buffer.entries", f.tensor_buffer_entries, 8, 32, "registers",
+              "A tensor core's room for a warpgroup's operands from shared registers");
   keys.cycles("fiber.bitmap.set_latency", f.set_latency, 2, 64, "From a set to the first check that sees it");
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <string>
 #include <vector>
@@ -102,9 +103,24 @@ class Report {
     if (what.event == Event::kPoolShort) return who + "more registers than the CTA's pool has left";
     if (what.event == Event::kGroupMatrix)
       return who + "the rest of the warpgroup to issue the same products";
-    if (group.registers.empty()) return who + "busy bits that are set";
-    return fmt::format("{}{} to become {}\n    {}", who, list_of("register", group.registers),
-                       what.bits.full ? "full" : "empty", last_change(group.registers[0]));
+    if (group.registers.empty()) return who + "its own set of the same registers" + queued_set(what.bits);
+    return fmt::format("{}{} to become {}\n    {}{}", who, list_of("register", group.registers),
+                       what.bits.full ? "full" : "empty", last_change(group.registers[0]),
+                       queued_set(what.bits));
+  }
+
+  /// Empty if none of the registers has one.
+  [[nodiscard]] std::string queued_set(const BusyBits& bits) const {
+    for (std::uint32_t rest = bits.mask; rest != 0; rest &= rest - 1) {
+      const unsigned address = bits.block * kRegistersPerBlock + std::countr_zero(rest);
+      if (const auto set = history_.of(address).queued) {
+        return fmt::format(
+            "\n    weft {}'s set of register {} at line {} is queued behind products that the rest of its "
+            "warpgroup has not issued",
+            set->weft, address, line_of(set->pc));
+      }
+    }
+    return "";
   }
 
   [[nodiscard]] std::string last_change(unsigned address) const {
@@ -137,6 +153,8 @@ class Report {
                              : "compare its count with the arrivals, and check the parity",
                          Polls::kMaxRounds);
     }
+    if (group.what.event == Event::kBitWait && !queued_set(group.what.bits).empty())
+      return "\n  hint: a DEPBAR.SET with .MMA needs all four wefts of the warpgroup to get that far";
     if (group.registers.empty()) return "\n  hint: check that every weft that is counted reaches it";
     const bool full = group.what.bits.full;
     const BusyBitHistory::Register counts = history_.of(group.registers[0]);

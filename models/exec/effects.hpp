@@ -64,6 +64,10 @@ struct GroupMatrix {
   std::uint64_t a_descriptor = 0;
   std::uint64_t b_descriptor = 0;
   bool accumulates = true;
+  unsigned window = 0;  ///< as it was at issue
+  /// Of an operand in V registers: the first of the SM's registers that it is in. The run may wrap.
+  std::optional<unsigned> a_address;
+  std::optional<unsigned> b_address;
 };
 
 enum class Reduction : std::uint8_t { kAdd, kMin, kMax, kInc, kDec, kAnd, kOr, kXor };
@@ -119,6 +123,7 @@ struct BusyBits {
   std::uint32_t mask = 0;  ///< bit i names register 32 * block + i
   bool full = false;       ///< which of the two bits
   bool take = false;
+  bool behind_products = false;  ///< a set that waits for the weft's earlier GroupMatrix work to complete
 };
 
 enum class Event : std::uint8_t {

@@ -32,7 +32,7 @@ class CtaRun {
         limit_(options.max_weft_instructions == 0 ? ~std::uint64_t{0} : options.max_weft_instructions),
         observer_(options.observer),
         rendezvous_(program_),
-        pending_(machine, cta),
+        pending_(machine, cta, bits_),
         progress_(cta.wefts.size()) {}
 
   /// Returns the count of warp instructions.
@@ -103,7 +103,10 @@ class CtaRun {
       case Event::kPhaseWait:
       case Event::kPoolShort: poll(weft, pc, progress); break;
       case Event::kSleep: turn_left_ = 0; break;
-      case Event::kBitSet: bits_.record(effects_.bits, weft, pc, std::nullopt); break;
+      case Event::kBitSet:
+        if (effects_.bits.behind_products) return pending_.add(weft, pc, effects_.bits);
+        bits_.record(effects_.bits, weft, pc, std::nullopt);
+        break;
       case Event::kBitWait:
         block(progress, {.weft = weft, .pc = pc, .event = Event::kBitWait, .bits = effects_.bits});
         break;
@@ -156,7 +159,7 @@ class CtaRun {
     const Blocked& wait = *progress.blocked;
     bool over = false;
     if (wait.event == Event::kBitWait) {
-      over = bits_.lacking(wait.bits) == 0;
+      over = pending_.land_on(wait.weft, wait.bits) && bits_.lacking(wait.bits) == 0;
       if (over && wait.bits.take) bits_.record(wait.bits, wait.weft, wait.pc, std::nullopt);
     } else if (wait.event == Event::kGroupMatrix) {
       over = pending_.complete_products(wait.weft, program_.instructions[wait.pc].group_limit);

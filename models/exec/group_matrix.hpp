@@ -1,13 +1,27 @@
 // The arithmetic of a warpgroup's matrix instructions, which happens some time after they issue.
 #pragma once
 
+#include <span>
+
 #include "models/exec/machine.hpp"
 
 namespace fiber::exec {
 
 inline constexpr unsigned kWeftsPerGroup = 4;
 
-/// Reads the operands as they are now, and updates the weft's 16 rows of the accumulator. Throws KernelFault.
-void complete(const GroupMatrix& product, Machine& machine, Cta& cta, Weft& weft);
+/// Copies of a product's V operands, as they were when its tensor core fetched them. Either may be empty.
+struct FetchedOperands {
+  std::span<const Lanes> a;
+  std::span<const Lanes> b;
+};
+
+/// Reads the operands that are not in `fetched` as they are now, and updates the weft's 16 rows of the
+/// accumulator. Throws KernelFault.
+void complete(const GroupMatrix& product, Machine& machine, Cta& cta, Weft& weft,
+              const FetchedOperands& fetched = {});
+
+/// For two wefts' quarters of one product. Throws KernelFault if B is in registers, and not the same ones.
+void require_same_b(const Program& program, const Cta& cta, unsigned weft, const GroupMatrix& product,
+                    unsigned other_weft, const GroupMatrix& other);
 
 }  // namespace fiber::exec

@@ -60,6 +60,7 @@ constexpr std::array kMeanings{
     Meaning{"scoreboard", Access::kNone, kinds({kScoreboard}), 0, "a scoreboard"},
     Meaning{"name", Access::kNone, kinds({kName}), kinds({kName}), "a name"},
     Meaning{"metadata", Access::kRead, kinds({kRegister}), 0, "a register"},
+    Meaning{"run", Access::kRead, kinds({kSharedRegister}), 0, "a V register"},
     Meaning{"bits", Access::kNone, kinds({kSharedRegister}), 0, "a V register"},
 };
 
@@ -184,6 +185,7 @@ Role parse_role(std::string_view word) {
   const bool at_b = strip("@B");
   role.word = word;
   if (role.is_source()) role.position = word[0] - (word[0] < 'a' ? 'A' : 'a');
+  if (word == "run") role.position = 1;
   if (word == "shared" || word == "global" || word == "const") role.position = at_b ? 1 : 0;
   return role;
 }

@@ -61,6 +61,7 @@ struct Decoding {
 ///   a.SIGN        a predicate, or a value with .SIGN
 ///   c.kept        with .24 or .28, the bits of it that a packing keeps
 ///   metadata      the register that places a sparse matrix's elements, which has no operand position
+///   run           a run of V registers, at position B
 ///   pdst updst    a destination predicate; a uniform one
 ///   pred carry    a source predicate, true or false if left out
 ///   imm scalar    an integer; that or a uniform register

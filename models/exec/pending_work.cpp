@@ -1,6 +1,7 @@
 #include "models/exec/pending_work.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "models/exec/bulk_copy.hpp"
 #include "models/exec/group_matrix.hpp"
@@ -12,10 +13,16 @@ namespace {
 /// Keeps memory bounded under a loop that never waits.
 constexpr std::size_t kLimit = 1024;
 
+/// The wefts of a warpgroup. One that has a product has all four.
+std::array<unsigned, kWeftsPerGroup> group_of(unsigned weft) {
+  const unsigned first = weft - weft % kWeftsPerGroup;
+  return {first, first + 1, first + 2, first + 3};
+}
+
 }  // namespace
 
-PendingWork::PendingWork(Machine& machine, Cta& cta)
-    : machine_(machine), cta_(cta), wefts_(cta.wefts.size()) {}
+PendingWork::PendingWork(Machine& machine, Cta& cta, BusyBitHistory& bits)
+    : machine_(machine), cta_(cta), bits_(bits), wefts_(cta.wefts.size()) {}
 
 void PendingWork::land(const AsyncCopy& copy) { complete(copy, cta_); }
 void PendingWork::land(const BulkCopy& copy) { complete(copy, machine_, cta_); }
@@ -83,9 +90,25 @@ void PendingWork::add(unsigned weft, const BulkCopy& copy) {
 
 void PendingWork::add(unsigned weft, const GroupMatrix& product) {
   WeftWork& work = wefts_[weft];
+  for (const unsigned member : group_of(weft)) {
+    const WeftWork& other = wefts_[member];
+    if (other.products_done() > work.products_issued || other.products_issued <= work.products_issued)
+      continue;
+    require_same_b(machine_.grid().program, cta_, weft, product, member,
+                   other.products[work.products_issued - other.products_done()]);
+  }
   work.products.push_back(product);
   ++work.products_issued;
   if (work.products.size() > kLimit) complete_up_to(weft, work.products_issued);
+}
+
+void PendingWork::add(unsigned weft, unsigned pc, const BusyBits& set) {
+  WeftWork& work = wefts_[weft];
+  work.sets.push_back({set, pc, work.products_issued});
+  ++queued_sets_;
+  bits_.queue(set, weft, pc);
+  if (work.sets.size() > kLimit) complete_in_group(weft, work.products_issued);
+  land_sets(weft);
 }
 
 void PendingWork::commit(unsigned weft, const isa::Instruction& instruction) {
@@ -98,7 +121,7 @@ void PendingWork::commit(unsigned weft, const isa::Instruction& instruction) {
 
 void PendingWork::complete_up_to(unsigned weft, std::uint64_t end) {
   WeftWork& work = wefts_[weft];
-  const std::uint64_t done = work.products_issued - work.products.size();
+  const std::uint64_t done = work.products_done();
   if (end <= done) return;
   const auto last =
       work.products.begin() + static_cast<std::ptrdiff_t>(std::min(end, work.products_issued) - done);
@@ -114,13 +137,49 @@ bool PendingWork::complete_products(unsigned weft, unsigned groups) {
       work.products.rbegin(), work.products.rend(),
       [&](const GroupMatrix& product) { return product.instruction->closes_group && ++later > groups; });
   if (last == work.products.rend()) return true;
-  const std::uint64_t end = work.products_issued - (last - work.products.rbegin());
-  const unsigned first = weft - weft % kWeftsPerGroup;
-  const unsigned after = std::min<unsigned>(first + kWeftsPerGroup, wefts_.size());
-  for (unsigned member = first; member < after; ++member) {
+  return complete_in_group(weft, work.products_issued - (last - work.products.rbegin()));
+}
+
+bool PendingWork::complete_in_group(unsigned weft, std::uint64_t end) {
+  for (const unsigned member : group_of(weft)) {
     if (cta_.wefts[member].live && wefts_[member].products_issued < end) return false;
   }
-  for (unsigned member = first; member < after; ++member) complete_up_to(member, end);
+  for (const unsigned member : group_of(weft)) complete_up_to(member, end);
+  land_sets(weft);
+  return true;
+}
+
+void PendingWork::land_sets(unsigned weft) {
+  if (queued_sets_ == 0) return;
+  std::uint64_t done = ~std::uint64_t{0};
+  for (const unsigned member : group_of(weft)) {
+    const WeftWork& work = wefts_[member];
+    if (cta_.wefts[member].live || !work.products.empty()) done = std::min(done, work.products_done());
+  }
+  const auto is_due = [done](const QueuedSet& set) { return set.end <= done; };
+  for (const unsigned member : group_of(weft)) {
+    for (const QueuedSet& set : wefts_[member].sets) {
+      if (is_due(set)) bits_.record(set.bits, member, set.pc, std::nullopt);
+    }
+    queued_sets_ -= std::erase_if(wefts_[member].sets, is_due);
+  }
+}
+
+bool PendingWork::land_on(unsigned weft, const BusyBits& wanted) {
+  for (unsigned setter = 0; queued_sets_ != 0 && setter < wefts_.size(); ++setter) {
+    const auto is_needed = [&](const QueuedSet& set) {
+      if (set.bits.block != wanted.block) return false;
+      if (setter == weft) return (set.bits.mask & wanted.mask) != 0;
+      return set.bits.full == wanted.full && (set.bits.mask & bits_.lacking(wanted)) != 0;
+    };
+    const std::vector<QueuedSet>& sets = wefts_[setter].sets;
+    for (auto set = std::ranges::find_if(sets, is_needed); set != sets.end();
+         set = std::ranges::find_if(sets, is_needed)) {
+      if (complete_in_group(setter, set->end)) continue;
+      if (setter == weft) return false;
+      break;
+    }
+  }
   return true;
 }
 
@@ -162,9 +221,12 @@ void PendingWork::land_all_copies() {
 
 void PendingWork::complete_all_products() {
   for (unsigned weft = 0; weft < wefts_.size(); ++weft) {
-    complete_up_to(weft, wefts_[weft].products_issued);
-    wefts_[weft].products_issued = 0;
+    WeftWork& work = wefts_[weft];
+    complete_up_to(weft, work.products_issued);
+    work.products_issued = 0;
+    for (QueuedSet& set : work.sets) set.end = 0;
   }
+  for (unsigned weft = 0; weft < wefts_.size(); weft += kWeftsPerGroup) land_sets(weft);
 }
 
 }  // namespace fiber::exec

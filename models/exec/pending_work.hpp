@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "models/exec/machine.hpp"
+#include "models/exec/synchronisation.hpp"
 
 namespace fiber::exec {
 
 /// Of one CTA.
 class PendingWork {
  public:
-  PendingWork(Machine& machine, Cta& cta);
+  PendingWork(Machine& machine, Cta& cta, BusyBitHistory& bits);
 
   /// Lands the copies that the instruction's wait mask or DEPBAR.LE covers, before it runs.
   void wait(unsigned weft, const isa::Instruction& instruction) {
@@ -22,6 +23,8 @@ class PendingWork {
   void add(unsigned weft, const AsyncCopy& copy);
   void add(unsigned weft, const BulkCopy& copy);
   void add(unsigned weft, const GroupMatrix& product);
+  /// A DEPBAR.SET that queues behind the weft's products.
+  void add(unsigned weft, unsigned pc, const BusyBits& set);
 
   /// LDGDEPBAR or UTMACMDFLUSH.
   void commit(unsigned weft, const isa::Instruction& instruction);
@@ -34,6 +37,10 @@ class PendingWork {
   void land_on(std::uint32_t mbarrier);
   /// Lands what would signal an mbarrier that the access touches, which is how sm_80 waits for one.
   void land_on(const MemoryAccess& access);
+
+  /// Lands the queued sets that would end a weft's wait, and its own of the same registers, as far as their
+  /// warpgroups have issued the products before them. False while one of its own is left.
+  bool land_on(unsigned weft, const BusyBits& wanted);
 
   /// At the weft's exit.
   void land_all_of(unsigned weft);
@@ -56,11 +63,20 @@ class PendingWork {
     [[nodiscard]] std::size_t made() const { return landed + copies.size(); }
   };
 
+  struct QueuedSet {
+    BusyBits bits;
+    unsigned pc = 0;
+    std::uint64_t end = 0;  ///< how many products the weft had issued by then
+  };
+
   struct WeftWork {
     Queue<AsyncCopy> copies;
     Queue<BulkCopy> stores;
     std::vector<GroupMatrix> products;
     std::uint64_t products_issued = 0;
+    std::vector<QueuedSet> sets;
+
+    [[nodiscard]] std::uint64_t products_done() const { return products_issued - products.size(); }
   };
 
   /// An AsyncCopy that arrives at an mbarrier.
@@ -82,12 +98,18 @@ class PendingWork {
   void land_groups(Queue<Copy>& queue, const isa::Instruction& waiter);
   void wait_for_scoreboards(WeftWork& work, const isa::Instruction& instruction);
   void complete_up_to(unsigned weft, std::uint64_t end);
+  /// False, with nothing done, until all of the weft's warpgroup have issued that many products.
+  bool complete_in_group(unsigned weft, std::uint64_t end);
+  /// Those of the weft's warpgroup that no product holds back any more.
+  void land_sets(unsigned weft);
 
   Machine& machine_;
   Cta& cta_;
+  BusyBitHistory& bits_;
   std::vector<WeftWork> wefts_;
   std::vector<BulkCopy> loads_;
   std::vector<Signal> signals_;
+  std::size_t queued_sets_ = 0;
 };
 
 }  // namespace fiber::exec

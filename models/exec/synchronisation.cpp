@@ -72,7 +72,16 @@ void BusyBitHistory::record(const BusyBits& bits, unsigned weft, unsigned pc, st
   for_each_bit(bits.mask, [&](unsigned bit) {
     Register& changed = registers_[bits.block * kRegistersPerBlock + bit];
     changed.last = {weft, pc, now, bits.full, bits.take};
+    if (bits.behind_products && changed.queued && changed.queued->weft == weft && changed.queued->pc == pc)
+      changed.queued.reset();
     ++(bits.take ? changed.takes : changed.sets)[bits.full ? 1 : 0];
+  });
+}
+
+void BusyBitHistory::queue(const BusyBits& bits, unsigned weft, unsigned pc) {
+  registers_.resize(kVectorRegisters);
+  for_each_bit(bits.mask, [&](unsigned bit) {
+    registers_[bits.block * kRegistersPerBlock + bit].queued = {weft, pc, std::nullopt, bits.full};
   });
 }
 

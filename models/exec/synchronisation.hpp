@@ -63,6 +63,9 @@ class BusyBitHistory {
   /// Notes a set, or with `bits.take` a take that succeeded.
   void record(const BusyBits& bits, unsigned weft, unsigned pc, std::optional<Cycle> now);
 
+  /// Notes a set that waits behind matrix work, until it is recorded.
+  void queue(const BusyBits& bits, unsigned weft, unsigned pc);
+
   /// Those of `bits.mask` that are not set.
   [[nodiscard]] std::uint32_t lacking(const BusyBits& bits) const;
 
@@ -75,6 +78,7 @@ class BusyBitHistory {
   };
   struct Register {
     std::optional<Change> last;
+    std::optional<Change> queued;
     std::array<std::uint64_t, 2> sets{};  ///< of empty, of full
     std::array<std::uint64_t, 2> takes{};
   };

@@ -105,7 +105,7 @@ struct Modifiers {
   std::uint8_t sparse = 0;
 };
 
-inline constexpr unsigned kMaxOperands = 8;
+inline constexpr unsigned kMaxOperands = 9;
 inline constexpr unsigned kSourcePositions = 3;
 
 struct Instruction {
@@ -130,11 +130,12 @@ struct Instruction {
   std::uint32_t fp16_equivalent_work = 0;
   MatrixInput matrix_input = MatrixInput::k16Bit;
   /// kGroupMatrix: what the four wefts read from shared memory, all told. `destination` is the accumulator,
-  /// and `sources[0]` is A if that comes from registers.
+  /// and `sources[0]` and `sources[1]` are A and B if they come from registers.
   std::uint16_t shared_a_bytes = 0;
   std::uint16_t shared_b_bytes = 0;
   bool closes_group = false;     ///< kGroupMatrix: gsb0
   std::uint8_t group_limit = 0;  ///< kGroupWait: how many closed groups may still be under way
+  bool behind_products = false;  ///< kBitSet: .MMA
 
   std::uint8_t uniform_registers = 0;  ///< the highest UR that it names, plus one
 

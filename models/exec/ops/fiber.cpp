@@ -83,20 +83,24 @@ void wait_for_bits(const Instruction& in, Context& context) {
 
 void set_bits(const Instruction& in, Context& context) {
   context.effects.bits = named_bits(in, context);
+  context.effects.bits.behind_products = in.behind_products;
   context.effects.event = Event::kBitSet;
+}
+
+void refine_set(Decoding& decoding) {
+  decoding.instruction.behind_products = decoding.modifiers().scope != 0;
 }
 
 constexpr Choice kBit{&Modifiers::type, "EMPTY FULL", true};
 constexpr Choice kTake{&Modifiers::mode, "- TAKE"};
-// It queues behind the weft's asynchronous matrix work, and no supported instruction starts any.
-constexpr Choice kAfterMatrixWork{nullptr, "MMA"};
+constexpr Choice kBehindProducts{&Modifiers::scope, "- MMA"};
 
 constexpr Opcode kOpcodes[] = {
     {"SETFIBERNUM", OpClass::kSetFiberNum, {}, "scalar", setfibernum, refine_within<kFibers>},
     {"SETWINDOW", OpClass::kUniform, {}, "scalar", setwindow, refine_within<kWindow>},
     {"SETVIEW", OpClass::kUniform, {}, "scalar", setview, refine_within<kView>},
     {"DEPBAR.WAIT", OpClass::kBitWait, {kBit, kTake}, "bits scalar", wait_for_bits},
-    {"DEPBAR.SET", OpClass::kBitSet, {kBit, kAfterMatrixWork}, "bits scalar", set_bits},
+    {"DEPBAR.SET", OpClass::kBitSet, {kBit, kBehindProducts}, "bits scalar", set_bits, refine_set},
 };
 
 }  // namespace

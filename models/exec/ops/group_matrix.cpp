@@ -8,8 +8,11 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "models/base/text.hpp"
@@ -20,8 +23,8 @@ namespace fiber::exec {
 namespace {
 
 /// The roles of a product's operands.
-enum : std::uint8_t { kD, kA, kDescriptors, kC, kAccumulates, kMetadata, kSelector, kGroup };
-constexpr std::string_view kOperands = "dst f:A? name C pred? metadata? imm? name?";
+enum : std::uint8_t { kD, kA, kDescriptors, kB, kC, kAccumulates, kMetadata, kSelector, kGroup };
+constexpr std::string_view kOperands = "dst f:A? name? f:run? C pred? metadata? imm? name?";
 
 /// The suffixes of gdesc[URn], which are the bits of its `variant`.
 constexpr std::array<std::string_view, 4> kSuffixes{"negA", "negB", "tnspA", "tnspB"};
@@ -56,18 +59,39 @@ void require_whole_group(const Context& context) {
                             end - kWeftsPerGroup * kLanes, end - 1, context.cta.fibers));
 }
 
+unsigned pc_of(const Program& program, const GroupMatrix& product) {
+  return static_cast<unsigned>(product.instruction - program.instructions.data());
+}
+
+/// Where a V operand starts. Reading its ends faults if the weft cannot reach them.
+std::optional<unsigned> resolve(const Context& context, const Operand& run) {
+  if (run.kind != isa::OperandKind::kSharedRegister) return std::nullopt;
+  Operand last = run;
+  last.index += run.width - 1;
+  for (const Operand& end : {run, last}) std::ignore = context.source_register(end);
+  return context.address_of(run);
+}
+
 void gmma(const Instruction& in, Context& context) {
   require_whole_group(context);
+  // The window is taken now, so it must hold the accumulator now.
+  if (in[kD].index != isa::kRZ) std::ignore = context.address_of(in[kD]);
   const auto descriptor = [&](unsigned word) -> std::uint64_t {
     const unsigned index = in[kDescriptors].index;
-    if (index == isa::kURZ) return 0;
+    if (index == isa::kURZ || word + 2 > in[kDescriptors].width) return 0;
     return std::uint64_t{context.weft.uniform[index + word + 1]} << 32 | context.weft.uniform[index + word];
   };
   context.effects.event = Event::kGroupMatrix;
-  context.effects.group_matrix = {&in, descriptor(0), descriptor(2), context.test(in[kAccumulates]) != 0};
+  context.effects.group_matrix = {.instruction = &in,
+                                  .a_descriptor = descriptor(0),
+                                  .b_descriptor = descriptor(2),
+                                  .accumulates = context.test(in[kAccumulates]) != 0,
+                                  .window = context.weft.window,
+                                  .a_address = resolve(context, in[kA]),
+                                  .b_address = resolve(context, in[kB])};
 }
 
-/// "gdesc[UR4].tnspB" becomes the four uniform registers that it names.
+/// "gdesc[UR4].tnspB" becomes the four uniform registers that it names, or A's two if B needs none.
 void decode_descriptors(Decoding& decoding) {
   const std::vector<std::string_view> parts = split(decoding.text_of(kDescriptors).name, '.');
   std::string_view name = parts[0];
@@ -78,7 +102,7 @@ void decode_descriptors(Decoding& decoding) {
   Operand& operand = decoding.instruction[kDescriptors];
   operand = {.kind = isa::OperandKind::kUniformRegister,
              .access = isa::Access::kRead,
-             .width = 4,
+             .width = static_cast<std::uint8_t>(decoding.has(kB) ? 2 : 4),
              .index = static_cast<std::uint16_t>(index.value_or(0))};
   for (const std::string_view suffix : std::span(parts).subspan(1)) {
     const auto* const known = std::ranges::find(kSuffixes, suffix);
@@ -91,19 +115,23 @@ void check_operands(const Decoding& decoding) {
   const Instruction& in = decoding.instruction;
   const auto element = static_cast<Element>(in.modifiers.source_type);
   const unsigned suffixes = in[kDescriptors].variant;
-  for (const unsigned role : {kD, kA, kC}) {
-    Decoding::require(in[role].kind == isa::OperandKind::kRegister, "V registers are not supported here");
+  for (const unsigned role : {kD, kC}) {
+    Decoding::require(in[role].kind == isa::OperandKind::kRegister, "V registers cannot be the accumulator");
   }
+  Decoding::require(decoding.has(kDescriptors) != (decoding.has(kA) && decoding.has(kB)),
+                    "gdesc[URn] stands for A, for B or for both; a B in registers is a run of V registers");
   Decoding::require(
       !decoding.has(kAccumulates) || in[kAccumulates].kind == isa::OperandKind::kUniformPredicate,
       "whether it accumulates is a uniform predicate");
-  Decoding::require(!in[kA].absolute, "A cannot have an absolute value");
+  Decoding::require(!in[kA].absolute && !in[kB].absolute, "A and B cannot have an absolute value");
   Decoding::require(bits_of(element) == 16 || (suffixes & (kTransposeA | kTransposeB)) == 0,
                     "only 16-bit inputs can be transposed");
-  Decoding::require(element < Element::kS8 || (!in[kA].negate && suffixes == 0),
+  Decoding::require(element < Element::kS8 || (!in[kA].negate && !in[kB].negate && suffixes == 0),
                     "only floats can be negated");
   Decoding::require(!decoding.has(kA) || (suffixes & (kNegateA | kTransposeA)) == 0,
                     ".negA and .tnspA are for an A in shared memory");
+  Decoding::require(!decoding.has(kB) || (suffixes & (kNegateB | kTransposeB)) == 0,
+                    ".negB and .tnspB are for a B in shared memory");
 }
 
 void require_group_scoreboard(const Decoding& decoding, unsigned role) {
@@ -118,15 +146,16 @@ void refine_gmma(Decoding& decoding) {
   Decoding::require(
       shape.k * bits_of(element) >> in.modifiers.sparse == 8 * kRowBytesOfA && bits_of(element) != 4,
       "no such shape for these inputs");
-  decode_descriptors(decoding);
+  if (decoding.has(kDescriptors)) decode_descriptors(decoding);
   check_operands(decoding);
   refine_product(decoding, shape, kSelector);
   const FragmentSizes sizes = fragment_sizes(in.modifiers, shape);
   decoding.widen(kD, sizes.accumulator);
   decoding.widen(kA, sizes.a);
+  decoding.widen(kB, shape.columns / 8 * sizes.b_chunks);
   decoding.widen(kC, sizes.accumulator);
   in.shared_a_bytes = decoding.has(kA) ? 0 : kWeftsPerGroup * kRows * kRowBytesOfA;
-  in.shared_b_bytes = shape.columns * sizes.b_chunks * kMatrixRowBytes;
+  in.shared_b_bytes = decoding.has(kB) ? 0 : shape.columns * sizes.b_chunks * kMatrixRowBytes;
   in.closes_group = decoding.has(kGroup);
   if (in.closes_group) require_group_scoreboard(decoding, kGroup);
 }
@@ -141,21 +170,56 @@ void refine_wait(Decoding& decoding) {
   decoding.instruction.group_limit = decoding.instruction[1].value;
 }
 
+void read_run(const Machine& machine, unsigned address, std::span<Lanes> run) {
+  for (Lanes& value : run) value = machine.vector_register(address++ % kVectorRegisters);
+}
+
 /// With the signs of both A and B: a product does not care which of its factors is negated.
-std::array<Lanes, kRegistersOfA> read_a(const Instruction& in, const Context& context,
-                                        std::uint64_t descriptor) {
+std::array<Lanes, kRegistersOfA> read_a(const GroupMatrix& product, const Context& context,
+                                        std::span<const Lanes> fetched) {
+  const Instruction& in = *product.instruction;
   const unsigned suffixes = in[kDescriptors].variant;
   std::array<Lanes, kRegistersOfA> a;
-  if (has_a_in_registers(in)) {
+  if (!fetched.empty()) {
+    std::ranges::copy(fetched, a.begin());
+  } else if (product.a_address) {
+    read_run(context.machine, *product.a_address, a);
+  } else if (has_a_in_registers(in)) {
     for (unsigned r = 0; r < a.size(); ++r) a[r] = context.source_register(in[kA], r);
   } else {
-    const SharedMatrix matrix(context, 'A', descriptor, (suffixes & kTransposeA) != 0);
+    const SharedMatrix matrix(context, 'A', product.a_descriptor, (suffixes & kTransposeA) != 0);
     for (unsigned r = 0; r < a.size(); ++r)
       matrix.read(context.weft.id % kWeftsPerGroup * 2 + r % 2, r / 2, a[r]);
   }
   const bool a_negated = in[kA].negate || (suffixes & kNegateA) != 0;
-  apply_signs(in.modifiers, {.negate = a_negated != ((suffixes & kNegateB) != 0)}, a);
+  const bool b_negated = in[kB].negate || (suffixes & kNegateB) != 0;
+  apply_signs(in.modifiers, {.negate = a_negated != b_negated}, a);
   return a;
+}
+
+/// Into `room`, eight columns after eight.
+std::span<const Lanes> read_b(const GroupMatrix& product, const Context& context, std::span<Lanes> room) {
+  const Instruction& in = *product.instruction;
+  const ProductShape shape = shape_at(in.modifiers.mode);
+  const unsigned chunks = fragment_sizes(in.modifiers, shape).b_chunks;
+  const std::span<Lanes> b = room.first(std::size_t{shape.columns} / 8 * chunks);
+  if (product.b_address) {
+    read_run(context.machine, *product.b_address, b);
+    return b;
+  }
+  const SharedMatrix matrix(context, 'B', product.b_descriptor,
+                            (in[kDescriptors].variant & kTransposeB) != 0);
+  auto next = b.begin();
+  for (unsigned tile = 0; tile < shape.columns / 8; ++tile) {
+    for (unsigned chunk = 0; chunk < chunks; ++chunk) matrix.read(tile, chunk, *next++);
+  }
+  return b;
+}
+
+std::string place_of_b(const GroupMatrix& product) {
+  if (!product.b_address) return "shared memory";
+  return fmt::format("registers {} to {}", *product.b_address,
+                     (*product.b_address + (*product.instruction)[kB].width - 1) % kVectorRegisters);
 }
 
 /// D, holding what the products are to be added to.
@@ -172,29 +236,38 @@ std::span<Lanes> start_accumulators(const GroupMatrix& product, const Context& c
 
 }  // namespace
 
-void complete(const GroupMatrix& product, Machine& machine, Cta& cta, Weft& weft) {
+void complete(const GroupMatrix& product, Machine& machine, Cta& cta, Weft& weft,
+              const FetchedOperands& fetched) {
   const Instruction& in = *product.instruction;
   // The compiler closes an empty group with a product into RZ, whose descriptors mean nothing.
   if (in[kD].index == isa::kRZ) return;
+  const Program& program = machine.grid().program;
   Effects unused;
-  const auto pc = static_cast<unsigned>(&in - machine.grid().program.instructions.data());
-  const Context context{
-      .machine = machine, .cta = cta, .weft = weft, .effects = unused, .pc = pc, .lanes = kAllLanes};
+  const Context context{.machine = machine,
+                        .cta = cta,
+                        .weft = weft,
+                        .effects = unused,
+                        .pc = pc_of(program, product),
+                        .lanes = kAllLanes};
+  // A later SETWINDOW leaves the registers where they were, but USETMAXREG moves them with the window.
+  const unsigned window = std::exchange(weft.window, program.uses_fiber ? product.window : weft.window);
 
-  const ProductShape shape = shape_at(in.modifiers.mode);
-  const unsigned chunks = fragment_sizes(in.modifiers, shape).b_chunks;
-  const auto a = read_a(in, context, product.a_descriptor);
-  const SharedMatrix matrix(context, 'B', product.b_descriptor,
-                            (in[kDescriptors].variant & kTransposeB) != 0);
-  std::array<Lanes, std::size_t{kMaxTiles} * numerics::kMaxChunks> b;
-  std::size_t registers = 0;
-  for (unsigned tile = 0; tile < shape.columns / 8; ++tile) {
-    for (unsigned chunk = 0; chunk < chunks; ++chunk) matrix.read(tile, chunk, b[registers++]);
-  }
+  const auto a = read_a(product, context, fetched.a);
+  std::array<Lanes, std::size_t{kMaxTiles} * numerics::kMaxChunks> room;
+  const std::span<const Lanes> b = fetched.b.empty() ? read_b(product, context, room) : fetched.b;
+  multiply(context, in.modifiers, shape_at(in.modifiers.mode), {a, b, start_accumulators(product, context)},
+           in[kMetadata], in[kSelector]);
+  weft.window = window;
+}
 
-  multiply(context, in.modifiers, shape,
-           {a, std::span(b).first(registers), start_accumulators(product, context)}, in[kMetadata],
-           in[kSelector]);
+void require_same_b(const Program& program, const Cta& cta, unsigned weft, const GroupMatrix& product,
+                    unsigned other_weft, const GroupMatrix& other) {
+  const bool same_length = product.instruction->sources[1].width == other.instruction->sources[1].width;
+  if (product.b_address == other.b_address && same_length) return;
+  Origin{&program, pc_of(program, product), weft}.fault(
+      cta, fmt::format("a warpgroup disagrees on B: it is in {} here, and in {} for weft {} at line {}\n"
+                       "  hint: B is read once for all four wefts, so view + n must be the same in each",
+                       place_of_b(product), place_of_b(other), other_weft, other.instruction->line));
 }
 
 Family group_matrix_opcodes() {
