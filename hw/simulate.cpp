@@ -32,9 +32,9 @@ SimulationResult time_busiest_sm(const config::Config& config, exec::Grid& grid,
 void run_in_order(exec::Grid& grid, const SimulationOptions& options,
                   std::function<bool(std::uint64_t)> wanted) {
   SpinWatch watch(grid);
-  exec::run_functional(grid,
-                       {options.max_cycles, std::move(wanted),
-                        [&watch](unsigned pc, const exec::Effects& effects) { watch.see(pc, effects); }});
+  exec::run_functional(grid, {options.max_cycles, std::move(wanted),
+                              [&watch](unsigned pc, const exec::Effects& effects) { watch.see(pc, effects); },
+                              options.observers});
 }
 
 SimulationResult time_before_the_rest(const config::Config& config, exec::Grid& grid, GridSample& sample,

@@ -9,6 +9,10 @@
 #include "models/config/config.hpp"
 #include "models/exec/grid.hpp"
 
+namespace fiber::exec {
+class ObserverFactory;
+}
+
 namespace fiber::hw {
 
 class TwinFactory;
@@ -19,6 +23,8 @@ struct SimulationOptions {
   bool outputs_wanted = true;    ///< if not, the CTAs of the other SMs do not run
   /// CTAs for the SM's share of the grid: see CtaShare. `simulate` sets them from a sample.
   std::vector<std::uint64_t> chosen_ctas;
+  /// If given, it sees the timed CTAs, and those that run for their outputs.
+  exec::ObserverFactory* observers = nullptr;
 };
 
 struct SimulationResult {

@@ -19,7 +19,7 @@ namespace fiber::hw {
 struct Sm::Parts {
   Parts(Sm& sm, const config::Config& config, exec::Grid& grid, const SimulationOptions& options)
       : clock(config.chip.clock_mhz),
-        machine(grid),
+        machine(grid, options.observers),
         port(sm.memory, grid.memory, clock, [&sm](Cycle cycle) { sm.wake_at(cycle); }) {
     check_instruction_set(config, grid.program);
     const Occupancy occupancy = occupancy_of(config, machine);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "hw/fiber/bitmap.hpp"
+#include "models/exec/observer.hpp"
 
 namespace fiber::hw {
 namespace {
@@ -100,6 +101,8 @@ Verdict BusyBits::judge(WeftContext& context, const Bitmap::Out& out, Cycle now)
   }
   const exec::Blocked& wait = context.blocked_on;
   if (wait.bits.take) history_.record(wait.bits, wait.weft, wait.pc, now);
+  if (const auto& observer = context.cta->state->observer)
+    observer->wait_passed(wait.weft, wait.pc, wait.bits);
   context.unblock(now + 1);
   return Verdict::kPassed;
 }

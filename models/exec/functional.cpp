@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/exec/mbarrier.hpp"
+#include "models/exec/observer.hpp"
 #include "models/exec/pending_work.hpp"
 #include "models/exec/synchronisation.hpp"
 
@@ -161,6 +162,7 @@ class CtaRun {
     if (wait.event == Event::kBitWait) {
       over = pending_.land_on(wait.weft, wait.bits) && bits_.lacking(wait.bits) == 0;
       if (over && wait.bits.take) bits_.record(wait.bits, wait.weft, wait.pc, std::nullopt);
+      if (over && cta_.observer) cta_.observer->wait_passed(wait.weft, wait.pc, wait.bits);
     } else if (wait.event == Event::kGroupMatrix) {
       over = pending_.complete_products(wait.weft, program_.instructions[wait.pc].group_limit);
     } else if (wait.event == Event::kPhaseWait) {
@@ -235,7 +237,7 @@ FunctionalResult run_cta(Machine& machine, std::uint64_t index, const Functional
 }
 
 FunctionalResult run_functional(Grid& grid, const FunctionalOptions& options) {
-  Machine machine(grid);
+  Machine machine(grid, options.observers);
   FunctionalResult result;
   for (std::uint64_t index = 0; index < grid.ctas.count(); ++index) {
     if (!options.wanted || options.wanted(index))

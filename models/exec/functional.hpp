@@ -16,6 +16,8 @@ struct FunctionalOptions {
   std::function<bool(std::uint64_t)> wanted;
   /// If given, it sees each instruction that has run.
   std::function<void(unsigned pc, const Effects&)> observer;
+  /// If given, each CTA gets an observer from it, such as the checks of `check::Checker`.
+  ObserverFactory* observers = nullptr;
 };
 
 struct FunctionalResult {

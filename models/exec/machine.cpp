@@ -6,6 +6,7 @@
 
 #include "models/base/rounding.hpp"
 #include "models/exec/context.hpp"
+#include "models/exec/observer.hpp"
 
 namespace fiber::exec {
 namespace {
@@ -37,8 +38,9 @@ unsigned uniform_limit(unsigned id, unsigned wefts) {
 
 }  // namespace
 
-Machine::Machine(Grid& grid)
+Machine::Machine(Grid& grid, ObserverFactory* observers)
     : grid_(grid),
+      observers_(observers),
       constants_(constant_banks(grid)),
       sees_reserved_shared_(sees_reserved_shared(grid)),
       registers_(kVectorRegisters, broadcast(kPoison)) {
@@ -94,6 +96,7 @@ std::unique_ptr<Cta> Machine::launch(std::uint64_t linear_index, unsigned first_
     weft.uniform_limit = kUniformRegistersPerWeft;
     start(weft, kAllLanes >> (kLanes - std::min(kLanes, cta->fibers - id * kLanes)));
   }
+  if (observers_ != nullptr) cta->observer = observers_->observe(*this, *cta);
   return cta;
 }
 
@@ -118,6 +121,9 @@ void Machine::execute(Cta& cta, Weft& weft, Effects& effects, Cycle now,
   context.lanes = weft.active & context.test(instruction.guard);
   effects.event = Event::kNone;
   effects.guarded_off = context.lanes == 0;
+  const LaneMask active = weft.active;
+  const LaneMask lanes = context.lanes;
+  if (cta.observer) cta.observer->issuing({weft, instruction, context.pc, active, lanes});
   ++weft.pc;
   if (context.lanes != 0) {
     if (instruction.uniform_registers > weft.uniform_limit) fault_uniform_limit(context, instruction);
@@ -126,12 +132,14 @@ void Machine::execute(Cta& cta, Weft& weft, Effects& effects, Cycle now,
   if (weft.pc >= code.size() && weft.live) {
     context.fault("the weft runs off the end of the code\n  hint: an EXIT is missing");
   }
+  if (cta.observer) cta.observer->executed({weft, instruction, context.pc, active, lanes}, effects);
 }
 
 void Machine::set_fiber_count(Cta& cta, unsigned fibers, unsigned pc) {
   cta.fibers = fibers;
   cta.reductions = {};
   cta.live_wefts = fibers / kLanes;
+  WeftSet woken;
   for (Weft& weft : cta.wefts) {
     if (weft.id >= cta.live_wefts) {
       weft.live = false;
@@ -139,6 +147,7 @@ void Machine::set_fiber_count(Cta& cta, unsigned fibers, unsigned pc) {
     }
     if (!weft.live) {
       start(weft, kAllLanes);
+      woken.set(weft.id);
       weft.has_window = weft.has_view = false;
     }
     weft.pc = pc;
@@ -146,6 +155,7 @@ void Machine::set_fiber_count(Cta& cta, unsigned fibers, unsigned pc) {
     weft.uniform_limit = uniform_limit(weft.id, cta.live_wefts);
     poison_uniform_state(weft);
   }
+  if (cta.observer) cta.observer->resized(pc - 1, woken);
 }
 
 unsigned Machine::registers_held(const Weft& weft) const {

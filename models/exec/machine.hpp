@@ -17,6 +17,9 @@
 
 namespace fiber::exec {
 
+class Observer;
+class ObserverFactory;
+
 inline constexpr unsigned kMaxWefts = kSubpartitions * kMaxWeftsPerSubpartition;
 inline constexpr unsigned kMaxSharedBytes = 228 * 1024;
 /// What a register holds before its first write, and a uniform register after SETFIBERNUM: a NaN in f32, f16
@@ -71,6 +74,7 @@ struct Cta {
   unsigned live_wefts = 0;
   unsigned fibers = 0;  ///< as of the launch or the last SETFIBERNUM
   std::array<BarrierReduction, kBarriers> reductions{};
+  std::shared_ptr<Observer> observer;  ///< none unless the run is checked
 };
 
 /// A register of another subpartition, as it was when the crossbar fetched it.
@@ -82,7 +86,7 @@ struct StagedRegister {
 class Machine {
  public:
   /// Throws InputError if one CTA of the grid cannot fit any SM.
-  explicit Machine(Grid& grid);
+  explicit Machine(Grid& grid, ObserverFactory* observers = nullptr);
 
   [[nodiscard]] unsigned wefts_per_cta() const;
   /// Vector registers that a launch gives each weft.
@@ -110,6 +114,7 @@ class Machine {
   bool set_register_count(Cta& cta, Weft& weft, unsigned count);
 
   [[nodiscard]] const Lanes& vector_register(unsigned address) const { return registers_[address]; }
+  [[nodiscard]] Lanes& vector_register(unsigned address) { return registers_[address]; }
   [[nodiscard]] Grid& grid() const { return grid_; }
 
  private:
@@ -118,6 +123,7 @@ class Machine {
   void start(Weft& weft, LaneMask lanes) const;
 
   Grid& grid_;
+  ObserverFactory* observers_;
   ConstantBanks constants_;
   bool sees_reserved_shared_;
   std::vector<Lanes> registers_;

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "models/exec/observer.hpp"
+
 namespace fiber::exec {
 namespace {
 
@@ -62,7 +64,9 @@ void update_mbarrier(Cta& cta, std::uint32_t address, const MbarrierUpdate& upda
   }
   state.pending -= update.arrivals;
   if (update.drops) state.expected -= update.arrivals;
-  if (state.pending == 0 && bytes == 0) {
+  const bool ends_phase = state.pending == 0 && bytes == 0;
+  if (cta.observer) cta.observer->mbarrier_updated(address, origin, ends_phase);
+  if (ends_phase) {
     state.phase = !state.phase;
     state.pending = state.expected;
   }
@@ -92,6 +96,10 @@ LaneMask still_waiting(const PhaseWait& wait, const Cta& cta) {
 bool test_again(const PhaseWait& wait, const Cta& cta, Weft& weft) {
   const LaneMask waiting = still_waiting(wait, cta);
   weft.predicates[(*wait.instruction)[0].index] |= wait.lanes & ~waiting;
+  if (cta.observer) {
+    for_each_bit(wait.lanes & ~waiting,
+                 [&](unsigned lane) { cta.observer->phase_passed(weft.id, wait.addresses[lane]); });
+  }
   return waiting == 0;
 }
 

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "models/exec/observer.hpp"
+
 namespace fiber::exec {
 
 Rendezvous::Rendezvous(const Program& program) : program_(&program) {}
@@ -21,18 +23,20 @@ std::optional<WeftSet> Rendezvous::arrive(const Cta& cta, unsigned weft, unsigne
   barrier.threads = arrival.threads;
   barrier.pc = pc;
   if (arrival.blocks) barrier.blocked.set(weft);
-  return try_complete(cta, barrier);
+  return try_complete(cta, arrival.id);
 }
 
 WeftSet Rendezvous::on_exit(const Cta& cta) {
   WeftSet freed;
-  for (Barrier& barrier : barriers_) freed |= try_complete(cta, barrier).value_or(WeftSet{});
+  for (unsigned id = 0; id < kBarriers; ++id) freed |= try_complete(cta, id).value_or(WeftSet{});
   return freed;
 }
 
-std::optional<WeftSet> Rendezvous::try_complete(const Cta& cta, Barrier& barrier) {
+std::optional<WeftSet> Rendezvous::try_complete(const Cta& cta, unsigned id) {
+  Barrier& barrier = barriers_[id];
   const unsigned expected = barrier.threads == 0 ? cta.live_wefts : barrier.threads / kLanes;
   if (barrier.arrivals < expected) return std::nullopt;
+  if (cta.observer) cta.observer->barrier_completed(id, barrier.blocked, barrier.threads == 0);
   return std::exchange(barrier, {}).blocked;
 }
 

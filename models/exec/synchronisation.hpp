@@ -50,7 +50,7 @@ class Rendezvous {
     unsigned fibers = 0;
   };
 
-  static std::optional<WeftSet> try_complete(const Cta& cta, Barrier& barrier);
+  std::optional<WeftSet> try_complete(const Cta& cta, unsigned id);
 
   const Program* program_;
   std::array<Barrier, kBarriers> barriers_{};

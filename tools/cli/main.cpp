@@ -127,6 +127,7 @@ void add_run(CommandLine& line) {
   add_machine(flags, options.machine, "the baseline of the kernel's architecture, or its FIBER twin");
   CLI::Option* functional =
       flags.add_flag("--functional", options.functional, "Outputs only, with no timing");
+  flags.add_flag("--check", options.check, "Also find races, unwritten registers and weak control bits");
   CLI::Option* cosim = flags.add_flag("--cosim", options.cosim, "Run the RTL of FIBER's units in lockstep");
   cosim->excludes(functional);
   flags.add_option("--vcd", options.vcd_file, "Write the RTL's waveforms")->type_name("FILE")->needs(cosim);

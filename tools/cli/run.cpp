@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <chrono>
+#include <memory>
 
 #include "hw/simulate.hpp"
 #include "models/base/files.hpp"
+#include "models/check/checker.hpp"
 #include "models/exec/functional.hpp"
 #include "models/launch/inputs.hpp"
 #include "models/launch/outputs.hpp"
@@ -44,15 +46,17 @@ bool outputs_wanted(const RunOptions& options, const launch::Launch& launch) {
 }
 
 void simulate(const RunOptions& options, const launch::Launch& launch, exec::Grid& grid,
-              report::RunResult& result) {
+              exec::ObserverFactory* observers, report::RunResult& result) {
   const auto start = std::chrono::steady_clock::now();
   if (options.functional) {
     result.functional_warp_instructions =
-        exec::run_functional(grid, {.max_weft_instructions = options.max_cycles}).warp_instructions;
+        exec::run_functional(grid, {.max_weft_instructions = options.max_cycles, .observers = observers})
+            .warp_instructions;
   } else {
-    result.timed =
-        hw::simulate(result.config, grid,
-                     {.max_cycles = options.max_cycles, .outputs_wanted = outputs_wanted(options, launch)});
+    result.timed = hw::simulate(result.config, grid,
+                                {.max_cycles = options.max_cycles,
+                                 .outputs_wanted = outputs_wanted(options, launch),
+                                 .observers = observers});
   }
   result.host_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -83,11 +87,13 @@ report::Report run_command(const RunOptions& options, FileUses& files) {
       options.cosim ? load_rtl(result.config, options.rtl, files) : std::vector<cosim::RtlUnit>{};
   check_files(options, launch, files);
 
+  const auto checker = options.check ? std::make_unique<check::Checker>(grid.program) : nullptr;
   if (options.cosim) {
-    simulate_with_rtl(options, rtl, grid, result);
+    simulate_with_rtl(options, rtl, grid, checker.get(), result);
   } else {
-    simulate(options, launch, grid, result);
+    simulate(options, launch, grid, checker.get(), result);
   }
+  if (checker) result.check = checker->summary();
 
   result.outputs = launch::compare_outputs(launch, grid.memory);
   if (!options.save_folder.empty()) launch::save_buffers(launch, grid.memory, options.save_folder);

@@ -13,6 +13,7 @@ struct RunOptions {
   std::string launch;
   MachineOptions machine;
   bool functional = false;
+  bool check = false;
   std::uint64_t max_cycles = 0;  ///< 0: no limit
   std::string save_folder;
   bool cosim = false;
@@ -28,6 +29,6 @@ void list_inputs(const launch::Launch& launch, FileUses& files);
 /// Simulates the grid on `result.config` with the RTL in lockstep, and sets `result.timed`,
 /// `result.cosim` and `result.host_seconds`, which leaves out the building of twins.
 void simulate_with_rtl(const RunOptions& options, const std::vector<cosim::RtlUnit>& rtl, exec::Grid& grid,
-                       report::RunResult& result);
+                       exec::ObserverFactory* observers, report::RunResult& result);
 
 }  // namespace fiber::cli

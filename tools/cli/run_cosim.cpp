@@ -28,11 +28,12 @@ report::CosimResult summary_of(const std::vector<cosim::UnitResult>& units, cons
 }  // namespace
 
 void simulate_with_rtl(const RunOptions& options, const std::vector<cosim::RtlUnit>& rtl, exec::Grid& grid,
-                       report::RunResult& result) {
+                       exec::ObserverFactory* observers, report::RunResult& result) {
   cosim::Lockstep lockstep(result.config, rtl, options.vcd_file);
   const auto start = std::chrono::steady_clock::now();
   try {
-    result.timed = hw::simulate(result.config, grid, {.max_cycles = options.max_cycles, .twins = &lockstep});
+    result.timed = hw::simulate(
+        result.config, grid, {.max_cycles = options.max_cycles, .twins = &lockstep, .observers = observers});
   } catch (const KernelFault&) {
     // The waveforms and the mismatches up to a fault are still worth having.
     for (const std::string& line : summary_of(lockstep.finish(), options).messages)

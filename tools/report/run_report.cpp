@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "models/base/text.hpp"
 #include "tools/report/config_report.hpp"
 #include "tools/report/instruction_stalls.hpp"
 #include "tools/report/table.hpp"
@@ -45,6 +46,13 @@ Json json_of(const launch::Comparison& output) {
 
 Json json_of(const exec::Dim3& extents) { return std::vector<Json>{extents.x, extents.y, extents.z}; }
 
+Json json_of(const check::Summary& summary) {
+  return Json()
+      .set("checks", std::vector<Json>(summary.checks.begin(), summary.checks.end()))
+      .set("ctas", summary.ctas)
+      .set("warp_instructions", summary.warp_instructions);
+}
+
 void add_timing(Json& json, const RunResult& run, const hw::SimulationResult& timed) {
   std::map<std::string_view, Json> groups;
   for (const hw::Counter& counter : hw::counters_of(timed.stats)) {
@@ -82,6 +90,7 @@ Json json_of(const RunResult& run) {
         "cosim",
         Json().set("cycles_compared", run.cosim->cycles_compared).set("mismatches", run.cosim->mismatches));
   }
+  if (run.check) json.set("check", json_of(*run.check));
   std::vector<Json> outputs;
   outputs.reserve(run.outputs.size());
   for (const launch::Comparison& output : run.outputs) outputs.push_back(json_of(output));
@@ -157,10 +166,18 @@ std::string text_of(const launch::Comparison& output) {
                      text_of("worst", output.worst));
 }
 
+std::string text_of(const check::Summary& summary) {
+  std::string checks = join(summary.checks, ", no ");
+  std::ranges::replace(checks, '_', ' ');
+  return fmt::format("  In {} warp instructions of {} CTA{}: no {}\n", grouped(summary.warp_instructions),
+                     grouped(summary.ctas), summary.ctas == 1 ? "" : "s", checks);
+}
+
 std::string checks_text(const RunResult& run) {
   std::string text = "\nChecks\n";
   if (run.outputs.empty()) text += "  No buffer has an `expect`, so no output was checked\n";
   for (const launch::Comparison& output : run.outputs) text += text_of(output);
+  if (run.check) text += text_of(*run.check);
   if (!run.cosim) return text;
   text += fmt::format("  The RTL {} the model: {} mismatches in {} cycles\n",
                       run.cosim->mismatches == 0 ? "agrees with" : "DIFFERS from",

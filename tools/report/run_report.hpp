@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "hw/simulate.hpp"
+#include "models/check/summary.hpp"
 #include "models/config/config.hpp"
 #include "models/exec/grid.hpp"
 #include "models/launch/outputs.hpp"
@@ -31,6 +32,7 @@ struct RunResult {
   std::optional<hw::SimulationResult> timed;
   std::uint64_t functional_warp_instructions = 0;  ///< without `timed`
   std::optional<CosimResult> cosim;
+  std::optional<check::Summary> check;
   std::vector<launch::Comparison> outputs;
   double host_seconds = 0;  ///< of the simulation alone
 };

@@ -1,0 +1,29 @@
+// How every check words what it has found.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "models/base/error.hpp"
+#include "models/exec/machine.hpp"
+
+namespace fiber::check {
+
+/// An instruction that has a part in a finding.
+struct Site {
+  unsigned weft = 0;
+  unsigned pc = 0;
+  std::string action;  ///< follows "weft 3 ", as in "reads it"
+};
+
+struct Finding {
+  std::string cause;  ///< one line
+  std::optional<Site> earlier;
+  Site later;
+  std::string hint;
+};
+
+/// It stands at the later site: in the CUDA source if the listing names that, and otherwise in the listing.
+KernelFault fault_of(const Finding& finding, const exec::Program& program, const exec::Cta& cta);
+
+}  // namespace fiber::check
