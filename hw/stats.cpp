@@ -68,17 +68,21 @@ std::vector<Counter> counters_of(const Stats& stats) {
   for (unsigned reason = 0; reason < kStallReasons; ++reason)
     totals[reason] = stats.stalled(static_cast<Stall>(reason));
   std::ranges::copy(counters_of(totals), std::back_inserter(counters));
-  counters.insert(counters.end(),
-                  {
-                      {"fiber", "remote_reads", "Registers that the crossbar delivered", stats.remote_reads},
-                      {"fiber", "merged_reads", "Those that shared a bank read with another receiver",
-                       stats.merged_reads},
-                      {"fiber", "port_conflicts", "Cycles that remote requests lost at the arbiter",
-                       stats.port_conflicts},
-                      {"fiber", "bit_waits", "DEPBAR.WAITs issued", stats.bit_waits},
-                      {"fiber", "busy_waits", "Those that found a bit missing, and slept", stats.busy_waits},
-                      {"fiber", "setfibernum", "Changes of the fiber count", stats.setfibernum},
-                  });
+  counters.insert(
+      counters.end(),
+      {
+          {"fiber", "remote_reads", "Registers that the crossbar delivered", stats.remote_reads},
+          {"fiber", "merged_reads", "Those that shared a bank read with another receiver",
+           stats.merged_reads},
+          {"fiber", "port_conflicts", "Cycles that remote requests lost at the arbiter",
+           stats.port_conflicts},
+          {"fiber", "tensor_buffer_waits",
+           "Cycles in which the tensor cores lacked only a warpgroup's operands from shared registers",
+           stats.tensor_buffer_waits},
+          {"fiber", "bit_waits", "DEPBAR.WAITs issued", stats.bit_waits},
+          {"fiber", "busy_waits", "Those that found a bit missing, and slept", stats.busy_waits},
+          {"fiber", "setfibernum", "Changes of the fiber count", stats.setfibernum},
+      });
   return counters;
 }
 

@@ -22,7 +22,7 @@ Core::Core(const config::Config& config, exec::Machine& machine, const Occupancy
       mbarriers_(config.mbarrier, program_, tickets_, result.stats),
       link_(*ports.memory, *ports.shared_memory),
       global_(config, occupancy.l1_bytes, program_.text.local_bytes, *ports.l1, link_.l1(), result.stats),
-      tma_(config.tma, machine, link_.tma(), mbarriers_, tickets_, result.stats),
+      tma_(config.tma, machine, link_.tma(), mbarriers_, tickets_, *extension_, result.stats),
       warpgroups_(config, machine, subpartitions_, *ports.shared_memory, *extension_, result.stats),
       dispatcher_(config, machine, occupancy.ctas,
                   CtaShare(grid_.ctas.count(), config.chip.sms, options.chosen_ctas), subpartitions_,

@@ -8,6 +8,8 @@
 
 namespace fiber::hw {
 
+class TensorBuffers;
+
 /// Where an issuing instruction's vector registers are.
 struct IssueOperands {
   std::array<RegisterFile::Run, isa::kSourcePositions> sources{};  ///< those in this subpartition's banks
@@ -37,6 +39,12 @@ class Extension {
 
   /// The weft starts, or goes on after it was blocked.
   virtual void resumed(const WeftContext& /*context*/) {}
+
+  /// Null if a warpgroup's products have no operands in shared registers.
+  virtual TensorBuffers* tensor_buffers() { return nullptr; }
+
+  /// The weft's oldest product is complete, in its whole warpgroup.
+  virtual void product_completed(WeftContext& /*context*/, Cycle /*now*/) {}
 
   /// After every local read of the cycle is known.
   virtual void end_cycle(Cycle /*now*/) {}

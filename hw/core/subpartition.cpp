@@ -250,7 +250,7 @@ void Subpartition::enqueue(WeftContext& context, unsigned pc, const IssueOperand
   operation.result = {.weft = &context,
                       .scoreboard = instruction.control.write_scoreboard,
                       .long_latency = long_latency,
-                      .must_drain = operation.destination.width != 0};
+                      .must_drain = operation.destination.width != 0 || event == kPhaseWait};
   operation.result.open();
   if (fence && global) context.blocked = Stall::kMembar;
 }

@@ -59,8 +59,9 @@ struct WeftContext {
   std::array<unsigned, isa::kScoreboards> long_latency{};  ///< how much of each count
   unsigned busy_scoreboards = 0;                           ///< a bit for each count above 0
   unsigned open_tickets = 0;
-  unsigned unanswered_writes = 0;  ///< requests to L2; they outlive their tickets
-  unsigned unseen_sets = 0;        ///< its DEPBAR.SETs that do not show yet
+  unsigned unanswered_writes = 0;   ///< requests to L2; they outlive their tickets
+  unsigned unseen_sets = 0;         ///< its DEPBAR.SETs that do not show yet
+  unsigned products_under_way = 0;  ///< its warpgroup matrix instructions that are not complete
 
   std::optional<Stall> blocked;  ///< until some unit calls `unblock`
   exec::Blocked blocked_on;

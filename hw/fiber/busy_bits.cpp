@@ -43,8 +43,26 @@ void BusyBits::wait(WeftContext& context, unsigned pc, const exec::BusyBits& bit
 }
 
 void BusyBits::set(WeftContext& context, unsigned pc, const exec::BusyBits& bits, Cycle now) {
-  sets_[context.subpartition].push_back({bits, &context, pc, std::max(now + 1, context.results_written)});
-  ++context.unseen_sets;
+  Set set{bits, &context, pc, std::max(now + 1, context.results_written)};
+  if (!bits.behind_products || context.products_under_way == 0) return send(set);
+  set.products_ahead = context.products_under_way;
+  queued_[context.subpartition].push_back(set);
+  history_.queue(bits, context.weft->id, pc);
+}
+
+void BusyBits::product_completed(const WeftContext& context, Cycle now) {
+  std::vector<Set>& queued = queued_[context.subpartition];
+  for (Set& set : queued) {
+    if (set.context != &context || --set.products_ahead != 0) continue;
+    set.due = std::max(set.due, now + 1);
+    send(set);
+  }
+  std::erase_if(queued, [](const Set& set) { return set.products_ahead == 0; });
+}
+
+void BusyBits::send(const Set& set) {
+  sets_[set.context->subpartition].push_back(set);
+  ++set.context->unseen_sets;
   ++sets_under_way_;
 }
 
@@ -81,14 +99,17 @@ Bitmap::Bits BusyBits::present_set(unsigned subpartition, Cycle now) {
   return on_the_wire(next->bits);
 }
 
+bool BusyBits::awaits_own(const WeftContext& context, const std::vector<Set>& sets) {
+  return std::ranges::any_of(sets, [&](const Set& set) {
+    return set.context == &context && common_bits(set.bits, context.blocked_on.bits) != 0;
+  });
+}
+
 // A take needs the update port. And a weft must see its own earlier sets, which may still be waiting for
 // results.
 bool BusyBits::must_retry(const WeftContext& context, bool update_port_taken) const {
-  const exec::BusyBits& wanted = context.blocked_on.bits;
-  return (wanted.take && update_port_taken) ||
-         std::ranges::any_of(sets_[context.subpartition], [&](const Set& set) {
-           return set.context == &context && common_bits(set.bits, wanted) != 0;
-         });
+  return (context.blocked_on.bits.take && update_port_taken) ||
+         awaits_own(context, sets_[context.subpartition]);
 }
 
 Verdict BusyBits::judge(WeftContext& context, const Bitmap::Out& out, Cycle now) {
@@ -131,12 +152,18 @@ void BusyBits::report_conflict(Cycle now) const {
 PerSubpartition<WeftContext*> BusyBits::step(Cycle now) {
   Bitmap::In in{.clear = std::exchange(clearing_, false)};
   PerSubpartition<WeftContext*> checked{};
+  unsigned retries = 0;
   for (unsigned index = 0; index < kSubpartitions; ++index) {
     in.set[index] = present_set(index, now);
     const WeftScheduler::Pick& pick = subpartitions_[index]->scheduler_out().check;
     if (!pick.valid) continue;
     WeftContext& context = *(checked[index] = &subpartitions_[index]->context(pick.slot));
-    if (must_retry(context, in.set[index].valid)) continue;
+    if (must_retry(context, in.set[index].valid)) {
+      retries |= 1U << index;
+      continue;
+    }
+    // With no check it sleeps. Its queued set either wakes it, or clears the bit so that another must.
+    if (awaits_own(context, queued_[index])) continue;
     in.check[index] = on_the_wire(context.blocked_on.bits);
     if (context.blocked_on.bits.take) in.take |= 1U << index;
   }
@@ -155,7 +182,7 @@ PerSubpartition<WeftContext*> BusyBits::step(Cycle now) {
     if (has_news) schedulers_busy_ |= 1U << index;
     scheduler.wake = out.wake;
     if (checked[index] == nullptr) continue;
-    scheduler.verdict = in.check[index].valid ? judge(*checked[index], out, now) : Verdict::kRetry;
+    scheduler.verdict = has_bit(retries, index) ? Verdict::kRetry : judge(*checked[index], out, now);
     if (scheduler.verdict == Verdict::kPassed) passed[index] = checked[index];
   }
   return passed;

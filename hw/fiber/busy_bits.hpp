@@ -14,6 +14,8 @@ class BusyBits {
 
   void wait(WeftContext& context, unsigned pc, const exec::BusyBits& bits);
   void set(WeftContext& context, unsigned pc, const exec::BusyBits& bits, Cycle now);
+  /// Lets go the weft's sets that were queued behind that product and no later one.
+  void product_completed(const WeftContext& context, Cycle now);
   /// Returns all bits to empty in the next step.
   void clear();
 
@@ -30,10 +32,14 @@ class BusyBits {
     unsigned pc = 0;
     Cycle due = 0;
     Cycle shows_at = kNever;  ///< known once it has been presented
+    unsigned products_ahead = 0;
   };
 
+  void send(const Set& set);
   void retire_sets(unsigned subpartition, Cycle shown_by);
   Bitmap::Bits present_set(unsigned subpartition, Cycle now);
+  /// Whether one of `sets` is the weft's own, of a register that it waits for.
+  [[nodiscard]] static bool awaits_own(const WeftContext& context, const std::vector<Set>& sets);
   [[nodiscard]] bool must_retry(const WeftContext& context, bool update_port_taken) const;
   WeftScheduler::Verdict judge(WeftContext& context, const Bitmap::Out& out, Cycle now);
   [[noreturn]] void report_conflict(Cycle now) const;
@@ -45,7 +51,8 @@ class BusyBits {
   exec::BusyBitHistory& history_;
   Stats& stats_;
 
-  PerSubpartition<std::vector<Set>> sets_;  ///< in issue order, until they show
+  PerSubpartition<std::vector<Set>> sets_;    ///< in issue order, until they show
+  PerSubpartition<std::vector<Set>> queued_;  ///< behind products, and not yet under way
   std::size_t sets_under_way_ = 0;
   PerSubpartition<std::uint64_t> has_slept_{};  ///< in its present wait
   unsigned schedulers_busy_ = 0;                ///< those that may have a weft to check

@@ -14,6 +14,7 @@ class FiberExtension final : public Extension {
                  const FiberPorts& ports, Stats& stats, bool every_cycle)
       : program_(machine.grid().program),
         reads_(config.fiber, machine, ports.reads, stats),
+        tensor_buffers_(config.fiber.tensor_buffer_entries),
         bits_(config, program_, subpartitions, *ports.bitmap, bit_history_, stats),
         resizer_(config, machine, subpartitions, stats),
         every_cycle_(every_cycle) {
@@ -51,16 +52,21 @@ class FiberExtension final : public Extension {
 
   void resumed(const WeftContext& context) override { operands_[context.subpartition].look_ahead(context); }
 
+  TensorBuffers* tensor_buffers() override { return &tensor_buffers_; }
+
+  void product_completed(WeftContext& context, Cycle now) override { bits_.product_completed(context, now); }
+
   void end_cycle(Cycle now) override {
     RemoteReads::Result result;
     if (operands_busy() || every_cycle_) {
       PerSubpartition<Staging::Request> requests;
       std::ranges::transform(operands_, requests.begin(), &RemoteOperands::request);
-      result = reads_.step(requests, now);
+      result = reads_.step(requests, tensor_buffers_.requests(now), now);
+      tensor_buffers_.end_cycle(result.tensor.granted, result.tensor.delivered);
     }
     for (unsigned index = 0; index < kSubpartitions; ++index) {
-      operands_[index].end_cycle(has_bit(result.granted, index), result.delivered.delivery[index],
-                                 every_cycle_);
+      operands_[index].end_cycle(has_bit(result.staging.granted, index),
+                                 result.staging.delivered.delivery[index], every_cycle_);
     }
     resizer_.end_cycle(!operands_busy() && !bits_.sets_under_way(), now);
   }
@@ -70,11 +76,14 @@ class FiberExtension final : public Extension {
   [[nodiscard]] bool busy() const override { return operands_busy() || bits_.busy() || resizer_.busy(); }
 
  private:
-  [[nodiscard]] bool operands_busy() const { return std::ranges::any_of(operands_, &RemoteOperands::busy); }
+  [[nodiscard]] bool operands_busy() const {
+    return tensor_buffers_.busy() || std::ranges::any_of(operands_, &RemoteOperands::busy);
+  }
 
   const exec::Program& program_;
   std::vector<RemoteOperands> operands_;
   RemoteReads reads_;
+  TensorBuffers tensor_buffers_;
   BusyBits bits_;
   Resizer resizer_;
   bool every_cycle_;

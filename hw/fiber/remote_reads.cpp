@@ -2,10 +2,28 @@
 
 namespace fiber::hw {
 
-RemoteReads::Result RemoteReads::step(const PerSubpartition<Staging::Request>& requests, Cycle now) {
-  Result result{.delivered = (*ports_.crossbar)(entering_)};
-  entering_ = {};
+// While the requests for a B wait for one of their lines, the others stay idle, or they might wait for ever.
+RemoteReads::Lines RemoteReads::share_lines(const PerSubpartition<Staging::Request>& staging,
+                                            const TensorBuffers::Requests& tensor) const {
+  unsigned asking = 0;
+  for (unsigned index = 0; index < kSubpartitions; ++index) asking |= staging[index].valid ? 1U << index : 0;
+  Lines lines{.staging = asking & ~kept_.tensor & (kept_.staging | stagings_turn_ | ~tensor.asking)};
+  if (!tensor.together || (tensor.asking & lines.staging) == 0) lines.tensor = tensor.asking & ~lines.staging;
+  return lines;
+}
 
+void RemoteReads::deliver(Result& result) {
+  const Crossbar::Out out = (*ports_.crossbar)(entering_);
+  entering_ = {};
+  for (unsigned index = 0; index < kSubpartitions; ++index) {
+    if (!out.delivery[index].valid) continue;
+    Service& service = for_tensor_[index].front() != 0 ? result.tensor : result.staging;
+    service.delivered.delivery[index] = out.delivery[index];
+    for_tensor_[index].pop();
+  }
+}
+
+unsigned RemoteReads::arbitrate(const PerSubpartition<Staging::Request>& requests, Cycle now) {
   Arbiter::In in;
   for (unsigned index = 0; index < kSubpartitions; ++index) {
     const unsigned first_bank = index * kBanksPerSubpartition;
@@ -15,7 +33,6 @@ RemoteReads::Result RemoteReads::step(const PerSubpartition<Staging::Request>& r
   }
   const Arbiter::Out out = (*ports_.arbiter)(in);
   reserve_ = out.reserve;
-  result.granted = out.grant;
 
   for (unsigned index = 0; index < kSubpartitions; ++index) {
     if (requests[index].valid && !has_bit(out.grant, index)) ++stats_.port_conflicts;
@@ -28,6 +45,27 @@ RemoteReads::Result RemoteReads::step(const PerSubpartition<Staging::Request>& r
     stats_.remote_reads += count_bits(read.receivers);
     stats_.merged_reads += count_bits(read.receivers) - 1;
   }
+  return out.grant;
+}
+
+RemoteReads::Result RemoteReads::step(const PerSubpartition<Staging::Request>& staging,
+                                      const TensorBuffers::Requests& tensor, Cycle now) {
+  Result result;
+  deliver(result);
+
+  const Lines lines = share_lines(staging, tensor);
+  PerSubpartition<Staging::Request> requests{};
+  for_each_bit(lines.staging, [&](unsigned index) { requests[index] = staging[index]; });
+  for_each_bit(lines.tensor, [&](unsigned index) {
+    requests[index] = {true, tensor.address[index], tensor.entry};
+  });
+  const unsigned granted = arbitrate(requests, now);
+
+  result.staging.granted = lines.staging & granted;
+  result.tensor.granted = lines.tensor & granted;
+  kept_ = {lines.staging & ~granted, lines.tensor & ~granted};
+  stagings_turn_ = (stagings_turn_ & ~granted) | result.tensor.granted;
+  for_each_bit(granted, [&](unsigned index) { for_tensor_[index].push(lines.tensor >> index & 1U); });
   return result;
 }
 

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <vector>
+
+#include "models/exec/group_matrix.hpp"
 
 namespace fiber::hw {
 
@@ -22,8 +25,16 @@ void Resizer::arrive(WeftContext& context, unsigned pc, unsigned fibers) {
                                                                  static_cast<std::uint8_t>(context.slot)};
 }
 
+void Resizer::require_matched_products() {
+  std::vector<std::uint64_t> products;
+  for (const WeftContext* context : cta_->contexts) products.push_back(context->products_under_way);
+  exec::require_matched_products(machine_.grid().program, *cta_->state, products);
+  products_match_ = true;
+}
+
 void Resizer::end_cycle(bool drained, Cycle now) {
   if (!busy()) return;
+  if (!products_match_) require_matched_products();
   if (counting_down_ && subpartitions_[0]->scheduler_out().released) {
     release(now);
     return;
@@ -53,7 +64,7 @@ void Resizer::release(Cycle now) {
   for (const auto& subpartition : subpartitions_) subpartition->scheduler_in();
   ++stats_.setfibernum;
   cta_ = nullptr;
-  counting_down_ = false;
+  products_match_ = counting_down_ = false;
 }
 
 }  // namespace fiber::hw

@@ -25,6 +25,7 @@ class Resizer {
   }
 
  private:
+  void require_matched_products();
   void release(Cycle now);
 
   unsigned wefts_per_subpartition_;
@@ -34,6 +35,7 @@ class Resizer {
 
   ResidentCta* cta_ = nullptr;  ///< while one of its wefts has arrived
   unsigned wefts_ = 0;
+  bool products_match_ = false;
   bool counting_down_ = false;
 };
 

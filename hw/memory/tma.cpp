@@ -45,7 +45,10 @@ void Tma::issue(WeftContext& context, unsigned pc, const exec::Effects& effects,
 void Tma::admit(Cycle now) {
   for (; admitted_ < std::min<std::size_t>(commands_.size(), params_.queue_entries); ++admitted_) {
     const Command& command = commands_[admitted_];
-    if (command.holds_weft) command.done.weft->unblock(now);
+    if (command.holds_weft) {
+      command.done.weft->unblock(now);
+      extension_.resumed(*command.done.weft);
+    }
     if (command.copy)
       tickets_.close_at(std::max(now, command.issued + params_.operand_latency), command.operands_read);
   }

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "hw/core/async_unit.hpp"
+#include "hw/core/extension.hpp"
 #include "hw/memory/mbarrier_unit.hpp"
 #include "hw/memory/memory_link.hpp"
 
@@ -13,12 +14,13 @@ namespace fiber::hw {
 class Tma final : public AsyncUnit {
  public:
   Tma(const config::Tma& params, exec::Machine& machine, MemoryLink& link, MbarrierUnit& mbarriers,
-      TimedTickets& tickets, Stats& stats)
+      TimedTickets& tickets, Extension& extension, Stats& stats)
       : params_(params),
         machine_(machine),
         link_(link),
         mbarriers_(mbarriers),
         tickets_(tickets),
+        extension_(extension),
         stats_(stats) {}
 
   void issue(WeftContext& context, unsigned pc, const exec::Effects& effects, Cycle now) override;
@@ -54,6 +56,7 @@ class Tma final : public AsyncUnit {
   MemoryLink& link_;
   MbarrierUnit& mbarriers_;
   TimedTickets& tickets_;
+  Extension& extension_;
   Stats& stats_;
 
   Ring<Command> commands_;

@@ -10,22 +10,38 @@ constexpr unsigned kBytesPerPass = 128;
 }  // namespace
 
 WarpgroupArray::WarpgroupArray(const config::Config& config, const Subpartitions& subpartitions,
-                               PortOf<SharedMemory>& banks, Stats& stats)
+                               PortOf<SharedMemory>& banks, TensorBuffers* buffers, Stats& stats)
     : params_(config.warpgroup),
       multiply_adds_per_cycle_(divide_rounding_up(config.tensor.peak_fma, kSubpartitions)),
       subpartitions_(subpartitions),
       banks_(banks),
+      buffers_(buffers),
       stats_(stats) {}
 
 unsigned WarpgroupArray::cycles_of(const isa::Instruction& instruction) const {
   return divide_rounding_up(instruction.fp16_equivalent_work, multiply_adds_per_cycle_);
 }
 
-void WarpgroupArray::push(const isa::Instruction& instruction, bool accumulates, Cycle ready_at) {
+// A chunk never waits once it has started, so it is halved until its operands fit the buffers.
+unsigned WarpgroupArray::chunk_cycles(unsigned cycles, TensorBuffers::Entries buffered) const {
+  if (buffered.b == 0) return params_.chunk_cycles;
+  for (unsigned length = params_.chunk_cycles; length != 0; length /= 2) {
+    if (buffered.a + divide_rounding_up(buffered.b * std::min(length, cycles), cycles) <= buffers_->entries())
+      return length;
+  }
+  throw InputError({},
+                   "the tensor cores use more registers in a cycle than fiber.tensor_buffer.entries holds");
+}
+
+void WarpgroupArray::push(const isa::Instruction& instruction, bool accumulates,
+                          TensorBuffers::Entries buffered, Cycle ready_at) {
   const unsigned cycles = cycles_of(instruction);
-  for (unsigned done = 0; done < cycles; done += params_.chunk_cycles) {
-    const unsigned length = std::min(params_.chunk_cycles, cycles - done);
-    chunks_.push({&instruction, ready_at, length, accumulates, done == 0, done + length == cycles});
+  const unsigned step = chunk_cycles(cycles, buffered);
+  for (unsigned done = 0; done < cycles; done += step) {
+    const unsigned end = std::min(done + step, cycles);
+    const TensorBuffers::Entries share{done == 0 ? buffered.a : 0,
+                                       buffered.b * end / cycles - buffered.b * done / cycles};
+    chunks_.push({&instruction, ready_at, end - done, accumulates, done == 0, end == cycles, share});
   }
   stats_.multiply_adds += std::uint64_t{kSubpartitions} * instruction.multiply_adds;
   stats_.smem_wavefronts += (instruction.shared_a_bytes + instruction.shared_b_bytes) / kBytesPerPass;
@@ -39,9 +55,10 @@ void WarpgroupArray::fetch(const Chunk& chunk, Cycle now) {
   const unsigned b_passes =
       instruction.shared_b_bytes / kBytesPerPass * chunk.cycles / cycles_of(instruction);
   const Cycle from = now + (a_from_registers ? params_.register_a_latency : 0);
-  const SharedMemory::Out used = banks_({.now = from, .matrix_passes = std::max(a_passes + b_passes, 1U)});
-  fetch_free_at_ = std::max(used.last_pass + 1, a_from_registers ? now + params_.register_a_interval : 0);
-  operands_at_ = used.last_pass + 1 - std::min(b_passes, chunk.cycles);
+  const unsigned passes = std::max(a_passes + b_passes, instruction.shared_b_bytes != 0 ? 1U : 0U);
+  const Cycle fetched = passes == 0 ? from : banks_({.now = from, .matrix_passes = passes}).last_pass + 1;
+  fetch_free_at_ = std::max(fetched, a_from_registers ? now + params_.register_a_interval : 0);
+  operands_at_ = fetched - std::min(b_passes, chunk.cycles);
 }
 
 bool WarpgroupArray::dispatch(Cycle now) {
@@ -63,6 +80,7 @@ void WarpgroupArray::multiply(const Chunk& chunk, Cycle now) {
     --dispatched_[index];
     subpartitions_[index]->lend_tensor_core({now, chunk.cycles, registers, chunk.accumulates});
   }
+  if (buffers_ != nullptr) buffers_->use(chunk.buffered, chunk.cycles, now);
   stats_.tensor_active_cycles += std::uint64_t{kSubpartitions} * chunk.cycles;
   array_free_at_ = now + chunk.cycles;
 }
@@ -72,6 +90,10 @@ WarpgroupArray::Progress WarpgroupArray::step(Cycle now) {
   const Chunk chunk = chunks_.front();
   if (operands_at_ == kNever && now >= fetch_free_at_) fetch(chunk, now);
   if (!dispatch(now) || now < std::max(operands_at_, array_free_at_)) return {};
+  if (buffers_ != nullptr && !buffers_->hold(chunk.buffered)) {
+    ++stats_.tensor_buffer_waits;
+    return {};
+  }
   multiply(chunk, now);
   chunks_.pop();
   operands_at_ = kNever;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hw/core/subpartition.hpp"
+#include "hw/fiber/tensor_buffers.hpp"
 #include "hw/memory/shared_memory.hpp"
 
 namespace fiber::hw {
@@ -9,7 +10,8 @@ namespace fiber::hw {
 ///
 /// An instruction goes through in chunks of columns. A chunk's operands are fetched from shared memory while
 /// the chunk before it runs. It also needs a cycle in which each subpartition dispatches nothing else, so
-/// wefts that issue without a break hold the tensor cores up.
+/// wefts that issue without a break hold the tensor cores up. With operands in shared registers, it starts
+/// only once all that it needs of them are in the tensor buffers.
 class WarpgroupArray {
  public:
   struct Progress {
@@ -18,9 +20,10 @@ class WarpgroupArray {
   };
 
   WarpgroupArray(const config::Config& config, const Subpartitions& subpartitions,
-                 PortOf<SharedMemory>& banks, Stats& stats);
+                 PortOf<SharedMemory>& banks, TensorBuffers* buffers, Stats& stats);
 
-  void push(const isa::Instruction& instruction, bool accumulates, Cycle ready_at);
+  void push(const isa::Instruction& instruction, bool accumulates, TensorBuffers::Entries buffered,
+            Cycle ready_at);
   [[nodiscard]] bool empty() const { return chunks_.empty(); }
 
   /// After the subpartitions have issued.
@@ -34,9 +37,11 @@ class WarpgroupArray {
     bool accumulates = false;
     bool first = false;
     bool last = false;
+    TensorBuffers::Entries buffered;
   };
 
   [[nodiscard]] unsigned cycles_of(const isa::Instruction& instruction) const;
+  [[nodiscard]] unsigned chunk_cycles(unsigned cycles, TensorBuffers::Entries buffered) const;
   void fetch(const Chunk& chunk, Cycle now);
   /// Returns whether all four have dispatched the oldest chunk.
   bool dispatch(Cycle now);
@@ -46,6 +51,7 @@ class WarpgroupArray {
   unsigned multiply_adds_per_cycle_;  ///< of one tensor core
   const Subpartitions& subpartitions_;
   PortOf<SharedMemory>& banks_;
+  TensorBuffers* buffers_;  ///< null on a baseline
   Stats& stats_;
 
   Ring<Chunk> chunks_;                      ///< not yet multiplying

@@ -12,7 +12,8 @@ WarpgroupUnit::WarpgroupUnit(const config::Config& config, exec::Machine& machin
     : params_(config.warpgroup),
       machine_(machine),
       extension_(extension),
-      array_(config, subpartitions, banks, stats) {}
+      buffers_(extension.tensor_buffers()),
+      array_(config, subpartitions, banks, buffers_, stats) {}
 
 WarpgroupUnit::Group WarpgroupUnit::group_of(const WeftContext& context, unsigned pc) const {
   const unsigned first = context.weft->id / exec::kWeftsPerGroup * exec::kWeftsPerGroup;
@@ -56,6 +57,7 @@ void WarpgroupUnit::issue(WeftContext& context, unsigned pc, const exec::Effects
     block(context, pc, Stall::kBarrier);
   } else {
     weft.products.push({effects.group_matrix, register_access(context, isa::kNoScoreboard)});
+    ++context.products_under_way;
     if (instruction.closes_group) ++weft.closed_groups;
     if (const std::optional<Stall> reason = obstacle(context, now)) {
       block(context, pc, *reason);
@@ -96,8 +98,25 @@ void WarpgroupUnit::admit(WeftContext& context, Cycle now) {
   if (std::ranges::any_of(group, [&](const WeftContext* other) { return member(*other).unmatched == 0; }))
     return;
   for (const WeftContext* other : group) --member(*other).unmatched;
-  const exec::GroupMatrix& product = weft.products.back().operands;
-  array_.push(*product.instruction, product.accumulates, now + params_.fetch_latency);
+  start(group, context, now);
+}
+
+void WarpgroupUnit::start(const Group& group, const WeftContext& last, Cycle now) {
+  const std::size_t position = member(last).products.size() - 1;
+  const exec::GroupMatrix& product = member(last).products[position].operands;
+  const Cycle ready_at = now + params_.fetch_latency;
+  TensorBuffers::Entries buffered;
+  if (buffers_ != nullptr) {
+    PerSubpartition<const exec::GroupMatrix*> quarters{};
+    for (const WeftContext* other : group) {
+      const exec::GroupMatrix& quarter = member(*other).products[position].operands;
+      exec::require_same_b(machine_.grid().program, *last.cta->state, last.weft->id, product, other->weft->id,
+                           quarter);
+      quarters[other->subpartition] = &quarter;
+    }
+    buffered = buffers_->push(quarters, ready_at);
+  }
+  array_.push(*product.instruction, product.accumulates, buffered, ready_at);
   running_.push({group});
 }
 
@@ -120,8 +139,11 @@ void WarpgroupUnit::complete(const Group& group, Cycle now) {
   for (WeftContext* context : group) {
     Member& weft = member(*context);
     const Product& product = weft.products.front();
-    exec::complete(product.operands, machine_, *context->cta->state, *context->weft);
+    exec::complete(product.operands, machine_, *context->cta->state, *context->weft,
+                   buffers_ != nullptr ? buffers_->fetched(context->subpartition) : exec::FetchedOperands{});
     product.done.close();
+    --context->products_under_way;
+    extension_.product_completed(*context, now);
     if (product.operands.instruction->closes_group) --weft.closed_groups;
     weft.products.pop();
     if (weft.awaited_groups && weft.closed_groups <= *weft.awaited_groups) {
@@ -129,6 +151,7 @@ void WarpgroupUnit::complete(const Group& group, Cycle now) {
       resume(*context, now + 1);
     }
   }
+  if (buffers_ != nullptr) buffers_->pop();
 }
 
 void WarpgroupUnit::step(Cycle now) {

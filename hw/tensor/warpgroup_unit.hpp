@@ -59,12 +59,15 @@ class WarpgroupUnit final : public AsyncUnit {
   /// The reason why the weft's newest product cannot go on yet, if there is one.
   std::optional<Stall> obstacle(const WeftContext& context, Cycle now);
   void admit(WeftContext& context, Cycle now);
+  /// The product that the weft is the last of its group to issue.
+  void start(const Group& group, const WeftContext& last, Cycle now);
   void admit_held(Cycle now);
   void complete(const Group& group, Cycle now);
 
   config::Warpgroup params_;
   exec::Machine& machine_;
   Extension& extension_;
+  TensorBuffers* buffers_;  ///< null on a baseline
   WarpgroupArray array_;
 
   PerSubpartition<std::array<Member, kMaxWeftsPerSubpartition>> members_;

@@ -1,6 +1,7 @@
 // The arithmetic of a warpgroup's matrix instructions, which happens some time after they issue.
 #pragma once
 
+#include <cstdint>
 #include <span>
 
 #include "models/exec/machine.hpp"
@@ -23,5 +24,10 @@ void complete(const GroupMatrix& product, Machine& machine, Cta& cta, Weft& weft
 /// For two wefts' quarters of one product. Throws KernelFault if B is in registers, and not the same ones.
 void require_same_b(const Program& program, const Cta& cta, unsigned weft, const GroupMatrix& product,
                     unsigned other_weft, const GroupMatrix& other);
+
+/// With every live weft at a SETFIBERNUM, and `products` by weft. Throws KernelFault if those of a warpgroup
+/// differ, since a product that some have not issued would never drain.
+void require_matched_products(const Program& program, const Cta& cta,
+                              std::span<const std::uint64_t> products);
 
 }  // namespace fiber::exec

@@ -220,6 +220,9 @@ void PendingWork::land_all_copies() {
 }
 
 void PendingWork::complete_all_products() {
+  std::vector<std::uint64_t> issued(wefts_.size());
+  std::ranges::transform(wefts_, issued.begin(), &WeftWork::products_issued);
+  require_matched_products(machine_.grid().program, cta_, issued);
   for (unsigned weft = 0; weft < wefts_.size(); ++weft) {
     WeftWork& work = wefts_[weft];
     complete_up_to(weft, work.products_issued);

@@ -26,6 +26,7 @@ constexpr unsigned kContextBits = 32              // program counter
 constexpr unsigned kInstructionBufferBits = 3 * 128;
 /// Both are multiples of 4.
 constexpr unsigned kWindowAndViewBits = 7 + 9;
+constexpr unsigned kRegisterBits = 32 * kLanes;
 
 /// A shift register, to price a stored bit in the library at hand.
 cosim::RtlUnit storage_unit() {
@@ -52,9 +53,14 @@ void include(Figures& sum, const Figures& part) {
 
 std::vector<StorageCost> storage_of(const config::Config& config) {
   const unsigned added = kSubpartitions * (config.fiber.wefts - config.scheduler.warps);
-  return {{"added weft contexts", added, kContextBits},
-          {"their instruction buffers", added, kInstructionBufferBits},
-          {"windows and views", kSubpartitions * config.fiber.wefts, kWindowAndViewBits}};
+  std::vector<StorageCost> storage{
+      {"added weft contexts", added, kContextBits},
+      {"their instruction buffers", added, kInstructionBufferBits},
+      {"windows and views", kSubpartitions * config.fiber.wefts, kWindowAndViewBits}};
+  // Only a warpgroup's matrix instructions use them.
+  if (config.chip.architecture != isa::Architecture::kSm80)
+    storage.push_back({"tensor buffers", kSubpartitions * config.fiber.tensor_buffer_entries, kRegisterBits});
+  return storage;
 }
 
 }  // namespace
@@ -78,7 +84,7 @@ Cost add_up(const config::Config& config, const std::vector<cosim::RtlUnit>& uni
     include(cost.full_cost, figures);
   }
   for (StorageCost& storage : cost.storage) {
-    // A subpartition issues from one weft in a cycle, so only that one's state needs a clock.
+    // A subpartition issues from one weft in a cycle, and receives one register, so one entry needs a clock.
     const unsigned clocked = std::min(storage.entries, kSubpartitions);
     const double samples = static_cast<double>(storage.bits_each) / storage_sample.flip_flops;
     storage.figures =

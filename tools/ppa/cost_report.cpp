@@ -20,7 +20,7 @@ constexpr double kPaperLogicNs = 0.34;
 constexpr double kPaperTargetMhz = 2500;
 
 constexpr const char* kNotCounted =
-    "wires, the clock tree, placement gaps, paths between units, control without RTL, tensor buffers";
+    "wires, the clock tree, placement gaps, paths between units, control without RTL";
 
 /// One SM's even share of the chip.
 struct Budget {

@@ -270,6 +270,20 @@ void require_same_b(const Program& program, const Cta& cta, unsigned weft, const
                        place_of_b(product), place_of_b(other), other_weft, other.instruction->line));
 }
 
+void require_matched_products(const Program& program, const Cta& cta,
+                              std::span<const std::uint64_t> products) {
+  for (unsigned weft = 0; weft < products.size(); ++weft) {
+    const unsigned leader = weft - weft % kWeftsPerGroup;
+    if (products[weft] == products[leader]) continue;
+    const bool leads = products[leader] > products[weft];
+    throw KernelFault(
+        program.place_of(std::ranges::find_if(cta.wefts, &Weft::live)->pc - 1),
+        fmt::format("SETFIBERNUM cannot drain a matrix instruction that weft {} has issued, and weft "
+                    "{} of its warpgroup has not",
+                    leads ? leader : weft, leads ? weft : leader));
+  }
+}
+
 Family group_matrix_opcodes() {
   static const std::string words = shape_words();
   const Choice shape{&Modifiers::mode, words};
