@@ -8,7 +8,9 @@
 #include <cfloat>
 #include <cmath>
 
+#include "models/base/definition.hpp"
 #include "models/base/toml.hpp"
+#include "models/isa/fasm.hpp"
 #include "models/launch/npy.hpp"
 #include "models/launch/tensor_maps.hpp"
 #include "models/numerics/scalar.hpp"
@@ -185,6 +187,22 @@ void read_geometry(const TomlValue& top, Launch& launch) {
   }
 }
 
+void read_source_options(const TomlValue& top, Launch& launch) {
+  const auto find = [&](std::string_view key) {
+    const TomlValue* value = top.find(key);
+    if (value != nullptr && !launch.has_source()) value->fail("is only for a kernel in CUDA source, a .cu");
+    return value;
+  };
+  if (const TomlValue* name = find("architecture"))
+    launch.architecture = static_cast<isa::Architecture>(name->choice(isa::architecture_names()));
+  if (const TomlValue* definitions = find("defines")) {
+    for (const TomlValue& definition : definitions->items()) {
+      if (!is_definition(definition.text())) definition.fail("must be NAME or NAME=VALUE, on one line");
+      launch.definitions.push_back(definition.text());
+    }
+  }
+}
+
 }  // namespace
 
 Launch read_launch(const std::string& path) {
@@ -193,13 +211,14 @@ Launch read_launch(const std::string& path) {
       version != nullptr && version->real() != kFormatVersion) {
     version->fail(fmt::format("is {}, and this program reads {}", version->real(), kFormatVersion));
   }
-  top.allow_only({"version", "kernel", "entry", "grid", "block", "cluster", "dynamic_smem", "args", "buffers",
-                  "tensor_maps"});
+  top.allow_only({"version", "kernel", "defines", "architecture", "entry", "grid", "block", "cluster",
+                  "dynamic_smem", "args", "buffers", "tensor_maps"});
   Launch launch{.file = path, .kernel = top.at("kernel").file(), .entry_place{path}, .arguments_place{path}};
   if (const TomlValue* entry = top.find("entry")) {
     launch.entry = entry->text();
     launch.entry_place = entry->place();
   }
+  read_source_options(top, launch);
   read_geometry(top, launch);
   if (const TomlValue* buffers = top.find("buffers")) launch.buffers = read_buffers(*buffers);
   if (const TomlValue* maps = top.find("tensor_maps")) read_tensor_maps(*maps, launch);

@@ -63,7 +63,9 @@ struct Argument {
 
 struct Launch {
   std::string file;
-  std::string kernel;  ///< the path of a cubin or a listing
+  std::string kernel;                             ///< the path of a cubin, a listing or CUDA source
+  std::vector<std::string> definitions;           ///< for source: each NAME or NAME=VALUE
+  std::optional<isa::Architecture> architecture;  ///< the only one that the source is for
   std::optional<std::string> entry;
   Place entry_place;
   exec::Dim3 grid;
@@ -73,6 +75,8 @@ struct Launch {
   Place arguments_place;
   std::vector<Buffer> buffers;  ///< in the file's order
   std::vector<TensorMap> tensor_maps;
+
+  [[nodiscard]] bool has_source() const { return kernel.ends_with(".cu"); }
 };
 
 /// Reads the expected outputs too, so that no run is wasted on a bad one. Throws InputError.

@@ -118,6 +118,12 @@ CLI::Option* add_rtl(CLI::App& flags, std::vector<std::string>& replacements) {
       ->allow_extra_args(false);
 }
 
+void add_definitions(CLI::App& flags, std::vector<std::string>& definitions) {
+  flags.add_option("-D,--define", definitions, "Define a macro for CUDA source; repeatable")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
 void add_run(CommandLine& line) {
   const auto [flags, options] = line.add("run", "Simulate one launch", run_command);
   flags
@@ -125,6 +131,9 @@ void add_run(CommandLine& line) {
                   "A launch file, a folder with a launch.toml, or a bundled workload")
       ->required();
   add_machine(flags, options.machine, "the baseline of the kernel's architecture, or its FIBER twin");
+  flags.add_option("--kernel", options.kernel.file, "A listing, cubin or .cu in place of the launch file's")
+      ->type_name("FILE");
+  add_definitions(flags, options.kernel.definitions);
   CLI::Option* functional =
       flags.add_flag("--functional", options.functional, "Outputs only, with no timing");
   flags.add_flag("--check", options.check, "Also find races, unwritten registers and weak control bits");
@@ -197,9 +206,7 @@ void add_compile(CommandLine& line) {
   flags.add_option("SOURCE", options.source, "CUDA that includes <fiber.cuh>")->required();
   flags.add_option("-o,--output", options.output, "The listing to write")->type_name("FASM")->required();
   add_machine(flags, options.machine, "a100-fiber");
-  flags.add_option("-D,--define", options.definitions, "Define a macro; repeatable")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
+  add_definitions(flags, options.definitions);
   flags.add_flag("--no-placement", options.no_placement, "Leave matrix operands where they are, to compare");
 }
 

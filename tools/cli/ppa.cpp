@@ -13,7 +13,7 @@ namespace fiber::cli {
 report::Report ppa_command(const PpaOptions& options, FileUses& files) {
   const config::Config config = load_machine(options.machine, kDefaultPpaConfig, files);
   const config::Chip a100 = load_machine({}, "a100", files).chip;
-  const std::vector<cosim::RtlUnit> units = load_rtl(config, options.rtl, files);
+  const std::vector<cosim::RtlUnit> units = ppa::needed_units(config, load_rtl(config, options.rtl, files));
   if (!options.liberty.empty()) {
     for (const std::string& file : ppa::liberty_files(options.liberty)) files.reads(file);
   }

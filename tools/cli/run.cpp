@@ -13,8 +13,6 @@
 #include "models/launch/inputs.hpp"
 #include "models/launch/outputs.hpp"
 #include "tools/cli/workloads.hpp"
-#include "tools/import/import.hpp"
-#include "tools/toolchain/hash.hpp"
 
 namespace fiber::cli {
 namespace {
@@ -73,15 +71,17 @@ void list_inputs(const launch::Launch& launch, FileUses& files) {
 }
 
 report::Report run_command(const RunOptions& options, FileUses& files) {
-  const launch::Launch launch = launch::read_launch(launch_file_of(options.launch));
-  exec::Grid grid = launch::build_grid(launch, import::load_listing(launch.kernel));
+  const launch::Launch launch = read_launch(launch_file_of(options.launch), options.kernel);
+  const LoadedKernel kernel = load_kernel(launch, options.machine, files);
+  exec::Grid grid = launch::build_grid(launch, kernel.listing);
   report::RunResult result{.launch_file = launch.file,
                            .kernel = grid.program.text,
-                           .kernel_sha256 = toolchain::sha256(read_file(launch.kernel)),
+                           .kernel_sha256 = kernel.sha256,
                            .config = load_machine(options.machine, hw::default_config(grid.program), files),
                            .grid = launch.grid,
                            .block = launch.block};
   for (const launch::Buffer& buffer : launch.buffers) result.buffer_bytes += buffer.bytes();
+  grid.remote_reads = result.config.fiber.crossbar;
   check_machine(options, result.config, grid.program);
   const auto rtl =
       options.cosim ? load_rtl(result.config, options.rtl, files) : std::vector<cosim::RtlUnit>{};

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/cli/kernel.hpp"
 #include "tools/cli/machine.hpp"
 #include "tools/report/run_report.hpp"
 
@@ -11,6 +12,7 @@ namespace fiber::cli {
 
 struct RunOptions {
   std::string launch;
+  KernelOptions kernel;
   MachineOptions machine;
   bool functional = false;
   bool check = false;

@@ -18,6 +18,9 @@ report::CosimResult summary_of(const std::vector<cosim::UnitResult>& units, cons
   }
   if (summary.mismatches != 0) {
     std::vector<std::string> words{"run", options.launch, "--cosim"};
+    if (!options.kernel.file.empty()) words.insert(words.end(), {"--kernel", options.kernel.file});
+    for (const std::string& definition : options.kernel.definitions)
+      words.insert(words.end(), {"-D", definition});
     if (options.max_cycles != 0)
       words.insert(words.end(), {"--max-cycles", std::to_string(options.max_cycles)});
     summary.messages.push_back(replay_line(words, options.machine, options.rtl));

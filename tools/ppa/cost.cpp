@@ -15,6 +15,7 @@ namespace fiber::ppa {
 namespace {
 
 constexpr std::array<std::string_view, 4> kPaperScope = {"selector", "arbiter", "crossbar", "bitmap"};
+constexpr std::array<std::string_view, 3> kForRemoteReads = {"arbiter", "crossbar", "staging"};
 
 constexpr unsigned kContextBits = 32              // program counter
                                   + kLanes        // active mask
@@ -64,6 +65,19 @@ std::vector<StorageCost> storage_of(const config::Config& config) {
 }
 
 }  // namespace
+
+std::vector<cosim::RtlUnit> needed_units(const config::Config& config, std::vector<cosim::RtlUnit> units) {
+  std::erase_if(units, [&](const cosim::RtlUnit& unit) {
+    const bool idle = !config.fiber.crossbar && std::ranges::count(kForRemoteReads, unit.name) != 0;
+    if (idle && unit.replaced) {
+      throw InputError(
+          {},
+          fmt::format("--rtl names the {}, which an SM lacks if fiber.sharing is subpartition", unit.name));
+    }
+    return idle;
+  });
+  return units;
+}
 
 Cost add_up(const config::Config& config, const std::vector<cosim::RtlUnit>& units,
             const std::vector<Measurement>& measurements, const Measurement& storage_sample,

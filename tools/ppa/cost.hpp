@@ -58,6 +58,9 @@ struct Cost {
   Figures full_cost;
 };
 
+/// Without those that serve only remote reads, if sharing stays inside a subpartition.
+std::vector<cosim::RtlUnit> needed_units(const config::Config& config, std::vector<cosim::RtlUnit> units);
+
 /// There is a measurement for each of `units`. `storage_sample` is of a design that holds only flip-flops.
 Cost add_up(const config::Config& config, const std::vector<cosim::RtlUnit>& units,
             const std::vector<Measurement>& measurements, const Measurement& storage_sample,

@@ -151,6 +151,12 @@ std::string notes(const Cost& cost, const config::Chip& a100) {
 report::Report cost_report(const Cost& cost, const config::Config& config, const config::Chip& a100) {
   report::Report result{.text = fmt::format("What FIBER adds to one SM of {}\n{}\n\n{}\n{}", config.name,
                                             cells_line(cost), table(cost, Budget(a100)), notes(cost, a100))};
+  if (!config.fiber.crossbar) {
+    result.text +=
+        "Sharing stays inside a subpartition, so there is no arbiter, crossbar or staging. The selector is "
+        "the\n"
+        "SM-wide one, and overstates its cost.\n";
+  }
   result.json.set("config", config.name);
   fill_json(result.json, cost, a100);
   result.json.set("resolved_config", report::resolved_config(config));

@@ -295,5 +295,16 @@ TEST(Cost, ScalesCountsInstancesAndKeepsTheScopesApart) {
   EXPECT_THAT(report.json.text(), HasSubstr("\"scaled\": true"));
 }
 
+TEST(Cost, LimitedSharingNeedsNoUnitForRemoteReads) {
+  config::Config config;
+  std::vector<cosim::RtlUnit> units{{.name = "crossbar"}, {.name = "bitmap"}, {.name = "staging"}};
+  EXPECT_EQ(needed_units(config, units).size(), 3);
+  config.fiber.crossbar = false;
+  EXPECT_THAT(needed_units(config, units),
+              testing::ElementsAre(testing::Field(&cosim::RtlUnit::name, "bitmap")));
+  units[0].replaced = true;
+  EXPECT_THROW(needed_units(config, units), InputError);
+}
+
 }  // namespace
 }  // namespace fiber::ppa

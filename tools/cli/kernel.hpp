@@ -1,0 +1,28 @@
+// The kernel that a run executes: a listing, a cubin, or CUDA source that it compiles first.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/launch/launch.hpp"
+#include "tools/cli/machine.hpp"
+
+namespace fiber::cli {
+
+struct KernelOptions {
+  std::string file;                      ///< in place of the launch file's; may be empty
+  std::vector<std::string> definitions;  ///< each NAME or NAME=VALUE
+};
+
+struct LoadedKernel {
+  isa::Listing listing;
+  std::string sha256;  ///< of the file, or of the listing that source was compiled to
+};
+
+/// Reads the launch file, and lets the options override it.
+launch::Launch read_launch(const std::string& path, const KernelOptions& options);
+
+/// Source is compiled for the machine, and its statements then have the source's lines for their own.
+LoadedKernel load_kernel(const launch::Launch& launch, const MachineOptions& machine, FileUses& files);
+
+}  // namespace fiber::cli
