@@ -15,7 +15,7 @@ TensorBuffers::Entries TensorBuffers::push(const PerSubpartition<const exec::Gro
     const std::optional<unsigned>& a = quarters[index]->a_address;
     const bool remote = a && subpartition_of(*a) != index;
     product.remote_a[index] = remote ? a : std::nullopt;
-    if (remote) product.entries.a = quarters[index]->instruction->sources[0].width;
+    if (remote) product.entries.a = kEntriesOfA;
   }
   for (std::vector<Lanes>& values : product.values) values.resize(product.entries.a + product.entries.b);
   return product.entries;

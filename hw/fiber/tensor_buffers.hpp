@@ -17,6 +17,8 @@ namespace fiber::hw {
 /// free again once the array has used it.
 class TensorBuffers {
  public:
+  static constexpr unsigned kEntriesOfA = 4;
+
   struct Entries {
     unsigned a = 0;
     unsigned b = 0;

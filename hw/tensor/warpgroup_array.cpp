@@ -22,11 +22,12 @@ unsigned WarpgroupArray::cycles_of(const isa::Instruction& instruction) const {
   return divide_rounding_up(instruction.fp16_equivalent_work, multiply_adds_per_cycle_);
 }
 
-// A chunk never waits once it has started, so it is halved until its operands fit the buffers.
-unsigned WarpgroupArray::chunk_cycles(unsigned cycles, TensorBuffers::Entries buffered) const {
-  if (buffered.b == 0) return params_.chunk_cycles;
+// A chunk never waits once it has started, so it is halved until its B fits the buffers beside an A.
+unsigned WarpgroupArray::chunk_cycles(unsigned cycles, unsigned b_entries) const {
+  if (b_entries == 0) return params_.chunk_cycles;
   for (unsigned length = params_.chunk_cycles; length != 0; length /= 2) {
-    if (buffered.a + divide_rounding_up(buffered.b * std::min(length, cycles), cycles) <= buffers_->entries())
+    if (TensorBuffers::kEntriesOfA + divide_rounding_up(b_entries * std::min(length, cycles), cycles) <=
+        buffers_->entries())
       return length;
   }
   throw InputError({},
@@ -36,7 +37,7 @@ unsigned WarpgroupArray::chunk_cycles(unsigned cycles, TensorBuffers::Entries bu
 void WarpgroupArray::push(const isa::Instruction& instruction, bool accumulates,
                           TensorBuffers::Entries buffered, Cycle ready_at) {
   const unsigned cycles = cycles_of(instruction);
-  const unsigned step = chunk_cycles(cycles, buffered);
+  const unsigned step = chunk_cycles(cycles, buffered.b);
   for (unsigned done = 0; done < cycles; done += step) {
     const unsigned end = std::min(done + step, cycles);
     const TensorBuffers::Entries share{done == 0 ? buffered.a : 0,

@@ -158,6 +158,48 @@ TEST(Cosim, TheFiberKernelAgreesInEveryCycle) {
   EXPECT_GE(report["cosim"]["cycles_compared"], report["cycles"]);
 }
 
+/// Writes a kernel in which a warpgroup multiplies operands in shared registers while a second group runs
+/// `beside`, and returns the command that runs it.
+Words shared_operands_run(const TemporaryFolder& folder, const std::string& beside) {
+  std::string code = ".fasm 1\n.target sm_90a\n.kernel products\n.registers 128\nS2R R0, SR_TID.X\n";
+  for (unsigned i = 96; i < 128; ++i) code += fmt::format("IMAD R{}, R0, {:#x}, R0\n", i, 0x1234567 * i);
+  code += "BAR.SYNC 0x0\nISETP.GE.AND P0, PT, R0, 0x80, PT\n@P0 BRA `(beside)\nWARPGROUP.ARRIVE\n";
+  for (unsigned i = 0; i < 8; ++i) {
+    code += fmt::format("IGMMA.64x128x32.S8.S8 R24, {}, V{}, R24, gsb0 ; stall=4\n", i < 4 ? "R96" : "V1124",
+                        i % 4 * 512 + 96);
+  }
+  code += "DEPBAR.SET.FULL.MMA V0, 0x1\nEXIT\nbeside:\n";
+  for (unsigned i = 0; i < 64; ++i) code += beside + " ; stall=4\n";
+  write_file(folder.path("kernel.fasm"), code + "DEPBAR.WAIT.FULL V0, 0x1\nEXIT\n.end\n");
+  write_file(folder.path("launch.toml"), "kernel = 'kernel.fasm'\ngrid = [1]\nblock = [256]\nargs = []\n");
+  return {"run", folder.path("launch.toml"), "--config", "h100-fiber"};
+}
+
+TEST(Cosim, AWarpgroupsSharedOperandsAgreeInEveryCycleBesideStagedOnes) {
+  const TemporaryFolder folder;
+  const Words run = shared_operands_run(folder, "IADD3 R1, V100, V613, R1");
+  const nlohmann::json report = report_of(run + Words{"--cosim"});
+  EXPECT_EQ(report["cosim"]["mismatches"], 0);
+  EXPECT_GE(report["fiber"]["merged_reads"], 8 * 32 * 2);
+  EXPECT_EQ(report["cycles"], report_of(run)["cycles"]);
+}
+
+TEST(Cosim, AWarpgroupsSharedOperandsAloneCatchFaultsInMergingAndInTheirData) {
+  const TemporaryFolder folder;
+  const Words run = shared_operands_run(folder, "NOP") + Words{"--cosim"};
+  const UnitCase never_three{"arbiter",
+                             {},
+                             "= address == request_address_i[AddrW*other+:AddrW];",
+                             "= (r ^ other) != 2 && address == request_address_i[AddrW*other+:AddrW];",
+                             "grant_o"};
+  for (const UnitCase& unit : {never_three, kUnits[2]}) {
+    const ProcessResult result =
+        run_fiber(run + Words{"--rtl", edited(folder, unit.name, unit.correct, unit.faulty)});
+    EXPECT_EQ(result.status, 1) << result.err;
+    EXPECT_THAT(result.out, ContainsRegex(mismatch_pattern(unit)));
+  }
+}
+
 TEST(Cosim, ReportsABrokenDutyOfTheLastCycle) {
   const config::Config config = machine();
   Lockstep lockstep(config, {unit_named(rtl_units(config), "arbiter")});

@@ -156,7 +156,7 @@ TEST(GroupRegisters, GetTheCyclesThatTheAccumulatorLeavesFree) {
   // A remote A finds no port left.
   EXPECT_EQ(cycles(hgmma(128, "V768, V256")), 68);
   EXPECT_EQ(cycles(hgmma(128, "V768, V256"), {"fiber.arbiter.unlimited_ports=true"}), 64);
-  EXPECT_GT(cycles(hgmma(128, "R8, V256"), {"fiber.tensor_buffer.entries=16"}), 64);
+  EXPECT_GT(cycles(hgmma(128, "R8, V256"), {"fiber.tensor_buffer.entries=8"}), 64);
 }
 
 TEST(GroupRegisters, StayMergedBesideStagedReadsAndStarveNeither) {

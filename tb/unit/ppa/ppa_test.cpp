@@ -289,6 +289,14 @@ TEST(Cost, ScalesCountsInstancesAndKeepsTheScopesApart) {
   EXPECT_DOUBLE_EQ(cost.full_cost.area_um2, 400 + 1200 + 192 * (848 + 384) + 256 * 16);
   EXPECT_DOUBLE_EQ(cost.full_cost.power_mw, 84 + 160 + 2 * 4 * (848 + 384 + 16));
 
+  config::Config hopper = config;
+  hopper.chip.architecture = isa::Architecture::kSm90a;
+  hopper.fiber.tensor_buffer_entries = 20;
+  const auto storage_area = [](const config::Config& machine) {
+    return add_up(machine, {}, {}, {.flip_flops = 1, .area_um2 = 1}, std::nullopt).full_cost.area_um2;
+  };
+  EXPECT_DOUBLE_EQ(storage_area(hopper) - storage_area(config), 4 * 20 * 1024);
+
   const report::Report report = cost_report(cost, config, config.chip);
   EXPECT_THAT(report.text, testing::ContainsRegex("paper's scope +400 +4.000% +2,500 +84.00 +84.00%"));
   EXPECT_THAT(report.text, HasSubstr("scaled to 7 nm"));
