@@ -34,6 +34,9 @@ struct TensorMap {
   unsigned registers = 0;
   std::vector<unsigned> subpartitions;
   std::vector<unsigned> phases;  ///< in which it has them, as indices of RegisterMap::phases
+  /// If its values are in shared memory, and it has no registers.
+  unsigned shared_bytes = 0;
+  std::string why_shared;
 };
 
 struct RegisterMap {
