@@ -138,7 +138,7 @@ std::string notes(const Cost& cost, const config::Chip& a100) {
   return fmt::format(
       "Shares are of an A100: {} mm2 and {} W over {} SMs, or {} um2 and {} mW for each.\n"
       "Power is at {} MHz and an assumed {} toggles a net a cycle, with no clock gating in the units.\n"
-      "Estimated storage has no RTL: it is a flip-flop a bit, clocked for one weft in each subpartition.\n"
+      "Estimated storage has no RTL: it is a flip-flop a bit, clocked for one entry in each subpartition.\n"
       "The paper's area is worked out from its share, and its clock from {} ns of logic (its target is {} "
       "MHz).\n"
       "Not counted yet: {}.\n",

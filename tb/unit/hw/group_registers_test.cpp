@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <optional>
+#include <random>
 
 #include "tb/unit/hw/group_kernels.hpp"
 
@@ -147,16 +148,37 @@ TEST(GroupRegisters, ReadBOnceForAllFourAndNotFromSharedMemory) {
   EXPECT_EQ(stats("V256, gdesc[UR4]").remote_reads, 3 * 4);
 }
 
+// These are the figures of docs/hopper.md.
 TEST(GroupRegisters, GetTheCyclesThatTheAccumulatorLeavesFree) {
-  const auto cycles = [](const std::string& body, const std::vector<std::string>& settings = {}) {
-    return cycles_each(on_hopper(group_prologue() + "SETVIEW 0x0\n" + kArrive, kGroup, settings), body);
+  const std::string ffma = repeat("FFMA R12, R12, R13, R14 ; stall=6", 4);
+  const std::string sparse = "HGMMA.SP.64x128x32.F32 R24, R8, V256, R24, R0 ; stall=4\n";
+  const std::string unlimited = "fiber.arbiter.unlimited_ports=true";
+  const struct {
+    std::string body;
+    double cycles;
+    std::vector<std::string> settings;
+  } rows[] = {
+      {hgmma(8, "R8, V256"), 13},
+      {hgmma(32, "R8, V256"), 16},
+      {hgmma(128, "R8, V256"), 64},
+      {hgmma(128, "R8, gdesc[UR4]") + ffma, 64},
+      {hgmma(8, "gdesc[UR4], V256"), 17},
+      {hgmma(32, "gdesc[UR4], V256"), 17},
+      {hgmma(128, "gdesc[UR4], V256"), 64},
+      {hgmma(32, "V768, gdesc[UR4]"), 16},
+      {hgmma(32, "V768, V256"), 20},
+      {hgmma(128, "V768, V256"), 68},
+      {hgmma(128, "V768, V256"), 64, {unlimited}},
+      {hgmma(128, "R8, V256"), 70, {"fiber.crossbar.latency=16"}},
+      {hgmma(128, "R8, V256") + ffma, 72},
+      {hgmma(128, "R8, V256") + ffma, 64, {unlimited}},
+      {sparse, 96},
   };
-  EXPECT_EQ(cycles(hgmma(128, "R8, V256")), 64);
-  EXPECT_EQ(cycles(hgmma(32, "R8, V256")), 16);
-  // A remote A finds no port left.
-  EXPECT_EQ(cycles(hgmma(128, "V768, V256")), 68);
-  EXPECT_EQ(cycles(hgmma(128, "V768, V256"), {"fiber.arbiter.unlimited_ports=true"}), 64);
-  EXPECT_GT(cycles(hgmma(128, "R8, V256"), {"fiber.tensor_buffer.entries=8"}), 64);
+  for (const auto& row : rows) {
+    const Kernel start =
+        on_hopper(group_prologue() + "SETVIEW 0x0\nMOV R0, 0x44444444\n" + kArrive, kGroup, row.settings);
+    EXPECT_NEAR(cycles_each(start, row.body), row.cycles, 0.5) << row.body;
+  }
 }
 
 TEST(GroupRegisters, StayMergedBesideStagedReadsAndStarveNeither) {
@@ -170,6 +192,37 @@ TEST(GroupRegisters, StayMergedBesideStagedReadsAndStarveNeither) {
   EXPECT_EQ(outcome.words[192 + 3], 100 * (160 + 3));
   EXPECT_EQ(outcome.stats.remote_reads, 20 * 32 * 3 + 100);
   EXPECT_EQ(outcome.stats.merged_reads, 20 * 32 * 2);
+}
+
+/// Twelve wefts publish 32 registers each. All then mix products and arithmetic on random ones of any weft's.
+std::string random_products(std::mt19937& random) {
+  const auto below = [&random](unsigned limit) { return static_cast<unsigned>(random() % limit); };
+  const auto run_of = [&](unsigned width) {
+    return fmt::format("V{}", below(4) * 512 + below(3) * 128 + 96 + below((32 - width) / 4 + 1) * 4);
+  };
+  std::string code = group_prologue() + "MOV R0, RZ\n";
+  for (unsigned i = 96; i < 128; ++i) code += fmt::format("IMAD R{}, R4, {:#x}, R4\n", i, random() >> 1U);
+  code += "BAR.SYNC 0x0\n" + kArrive + "IGMMA.64x128x32.S8.S8 R24, R96, V96, RZ\n";
+  for (unsigned i = 0; i < 40; ++i) {
+    const unsigned n = 8 * (1 + below(16));
+    const std::string a[] = {"R100", "gdesc[UR4]", run_of(4)};
+    code += fmt::format("IGMMA.64x{}x32.S8.U8 R24, {}, {}, R24 ; stall=1\n", n, a[below(3)], run_of(n / 4));
+    code += repeat(fmt::format("IADD3 R0, R0, {}, {} ; stall=4", run_of(1), run_of(1)), below(4));
+  }
+  code += "IGMMA.64x8x32.S8.S8 R24, R96, gdesc[UR4], R24, gsb0\n" + kWaitForAll;
+  for (unsigned i = 24; i < 88; ++i) code += fmt::format("IMAD R0, R0, 0x3, R{} ; stall=4\n", i);
+  return code + "STG.E [R6.64], R0";
+}
+
+TEST(GroupRegisters, GiveTheFunctionalOutputsUnderAnyTiming) {
+  for (unsigned latency = 1; latency <= 16; ++latency) {
+    std::mt19937 random(latency);
+    const Kernel kernel = on_hopper(random_products(random), 3 * kGroup,
+                                    {fmt::format("fiber.crossbar.latency={}", latency),
+                                     fmt::format("fiber.tensor_buffer.entries={}", 8 + random() % 25),
+                                     fmt::format("fiber.arbiter.starvation_limit={}", 1 + random() % 8)});
+    EXPECT_TRUE(run(kernel, {.max_cycles = 1'000'000}).words == functional_words(kernel)) << latency;
+  }
 }
 
 TEST(GroupRegisters, FaultsNameTheirCause) {

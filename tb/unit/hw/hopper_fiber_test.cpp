@@ -112,7 +112,7 @@ TEST(TmaAndFiber, AWeftThatTheEngineHeldStillGetsItsRemoteSources) {
       "S2R R0, SR_FIBERID\nMOV R9, 0x3\nMOV R4, RZ\nBAR.SYNC 0x0\n"
       "ISETP.NE.AND P0, PT, R0, RZ, PT\n@P0 EXIT\n" +
       kInitialise + start_loads(40, "\nIADD3 R4, R4, V521, RZ ; stall=1") + kAwaitPhase + store("R4");
-  const Kernel kernel = on_hopper(code, 2 * kLanes, {"tma.queue_entries=1"});
+  const Kernel kernel = on_hopper(code, 2 * kLanes, {"tma.interval=64", "fiber.staging.lookahead=0"});
   EXPECT_EQ(words_of_both(kernel)[0], 40 * 3);
   EXPECT_GT(run(kernel).stats.stalled(Stall::kMioThrottle), 0);
 }
