@@ -36,6 +36,18 @@ unsigned uniform_limit(unsigned id, unsigned wefts) {
                             context.cta.fibers));
 }
 
+void check_bounds(const isa::KernelText& kernel, std::uint64_t threads, const Place& place) {
+  if (kernel.max_threads != 0 && threads > kernel.max_threads) {
+    throw InputError(place, fmt::format("the kernel's launch bounds allow a block {} threads, not {}",
+                                        kernel.max_threads, threads));
+  }
+  if (threads < kernel.min_threads) {
+    throw InputError(place, fmt::format("the kernel keeps values of its first {} threads across a setfibernum, "
+                                        "and the block has only {}",
+                                        kernel.min_threads, threads));
+  }
+}
+
 }  // namespace
 
 Machine::Machine(Grid& grid, ObserverFactory* observers)
@@ -51,6 +63,7 @@ Machine::Machine(Grid& grid, ObserverFactory* observers)
     throw InputError(place, fmt::format("a block has 1 to {} threads, not {} x {} x {}", kMaxThreads, block.x,
                                         block.y, block.z));
   }
+  check_bounds(grid.program.text, block.count(), place);
   const std::uint64_t registers = round_up(wefts_per_cta(), kSubpartitions) * registers_per_weft();
   if (registers > kVectorRegisters) {
     throw InputError(place, fmt::format("{} threads with {} registers each do not fit an SM's register file",

@@ -16,6 +16,7 @@ constexpr std::size_t kMaxLineBytes = 8192;
 constexpr std::size_t kMaxStatements = 1 << 18;
 constexpr unsigned kMaxSharedBytes = 1 << 20;
 constexpr unsigned kMaxLocalBytes = 512 << 10;
+constexpr unsigned kMaxBlockThreads = 1024;
 constexpr unsigned kMaxGlobalBytes = 1 << 30;
 constexpr unsigned kDefaultRegisters = 64;
 
@@ -85,6 +86,8 @@ class Reader {
         {".registers", &Reader::read_registers},
         {".shared", &Reader::read_shared},
         {".local", &Reader::read_local},
+        {".min_threads", &Reader::read_min_threads},
+        {".max_threads", &Reader::read_max_threads},
         {".parameter", &Reader::read_parameter},
         {".parameter_base", &Reader::read_parameter_base},
         {".constant", &Reader::read_constant},
@@ -172,6 +175,8 @@ class Reader {
   void read_shared() { set_once(kernel().shared_bytes, ".shared", 0, kMaxSharedBytes); }
   void read_added_shared() { set_once(kernel().added_shared_bytes, ".added_shared", 0, kMaxSharedBytes); }
   void read_local() { set_once(kernel().local_bytes, ".local", 0, kMaxLocalBytes); }
+  void read_min_threads() { set_once(kernel().min_threads, ".min_threads", 1, kMaxBlockThreads); }
+  void read_max_threads() { set_once(kernel().max_threads, ".max_threads", 1, kMaxBlockThreads); }
   void read_parameter_base() { set_once(kernel().parameter_base, ".parameter_base", 0, kConstantBankBytes); }
   void read_source_line() { source_.line = take_number("the source line", 0, ~0U); }
 

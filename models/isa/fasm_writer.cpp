@@ -41,6 +41,8 @@ std::string kernel_text(const KernelText& kernel) {
       fmt::format("\n.kernel {}\n.registers {}\n.shared {}\n.local {}\n.parameter_base {:#x}\n", kernel.name,
                   kernel.registers, kernel.shared_bytes, kernel.local_bytes, kernel.parameter_base);
   if (kernel.added_shared_bytes != 0) text += fmt::format(".added_shared {}\n", kernel.added_shared_bytes);
+  if (kernel.min_threads != 0) text += fmt::format(".min_threads {}\n", kernel.min_threads);
+  if (kernel.max_threads != 0) text += fmt::format(".max_threads {}\n", kernel.max_threads);
   for (const Parameter& parameter : kernel.parameters) {
     text += fmt::format(".parameter {:#x} {}\n", parameter.offset, parameter.bytes);
   }

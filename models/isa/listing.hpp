@@ -99,6 +99,8 @@ struct KernelText {
   unsigned shared_bytes = 0;        ///< static shared memory, without the bytes that the system reserves
   unsigned added_shared_bytes = 0;  ///< the compiler's, after the static and the dynamic shared memory
   unsigned local_bytes = 0;         ///< stack, for each thread
+  unsigned min_threads = 0;         ///< of a block; 0: any
+  unsigned max_threads = 0;         ///< likewise; from `__launch_bounds__`
   unsigned parameter_base = 0;      ///< in constant bank 0
   std::vector<Parameter> parameters;
   std::map<unsigned, std::vector<std::uint8_t>> constant_banks;  ///< all but bank 0

@@ -23,6 +23,7 @@ constexpr std::uint32_t kUnboundedStack = 0xffffffff;  ///< recursion
 
 /// The ids of the `.nv.info` records that we read.
 enum class Attribute : std::uint8_t {
+  kMaxThreads = 0x05,
   kParameterBank = 0x0a,
   kFrameBytes = 0x11,
   kStackBytes = 0x12,
@@ -240,6 +241,15 @@ class CubinParser {
               [](const isa::Parameter& a, const isa::Parameter& b) { return a.offset < b.offset; });
   }
 
+  void read_launch_bounds(isa::KernelText& kernel) const {
+    constexpr std::uint32_t kLargestBlock = 1024;
+    for (const auto& [attribute, data] : records_of(".nv.info." + kernel.name)) {
+      if (attribute != Attribute::kMaxThreads) continue;
+      const auto [x, y, z] = field<std::array<std::uint32_t, 3>>(data, 0);
+      kernel.max_threads = std::min(x * y * z, kLargestBlock);
+    }
+  }
+
   void refuse_clusters(const std::string& name) const {
     for (const auto& [attribute, data] : records_of(".nv.info." + name)) {
       if (attribute != Attribute::kClusterSize) continue;
@@ -274,6 +284,7 @@ class CubinParser {
     refuse_clusters(name);
     read_resources(kernel, symbol);
     read_parameters(kernel);
+    read_launch_bounds(kernel);
     read_constant_banks(kernel);
     return kernel;
   }
