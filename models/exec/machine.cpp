@@ -42,9 +42,10 @@ void check_bounds(const isa::KernelText& kernel, std::uint64_t threads, const Pl
                                         kernel.max_threads, threads));
   }
   if (threads < kernel.min_threads) {
-    throw InputError(place, fmt::format("the kernel keeps values of its first {} threads across a setfibernum, "
-                                        "and the block has only {}",
-                                        kernel.min_threads, threads));
+    throw InputError(place,
+                     fmt::format("the kernel keeps values of its first {} threads across a setfibernum, "
+                                 "and the block has only {}",
+                                 kernel.min_threads, threads));
   }
 }
 

@@ -11,7 +11,35 @@ namespace {
 
 using report::Json;
 
+Json list_of(const std::vector<unsigned>& numbers) {
+  return std::vector<Json>(numbers.begin(), numbers.end());
+}
+
+Json to_json(const compiler::TensorMap& tensor) {
+  return Json()
+      .set("line", tensor.source.line)
+      .set("shape", tensor.shape)
+      .set("first_register", tensor.first)
+      .set("registers", tensor.registers)
+      .set("subpartitions", list_of(tensor.subpartitions))
+      .set("phases", list_of(tensor.phases))
+      .set("shared_bytes", tensor.shared_bytes)
+      .set("why_shared", tensor.shared_bytes == 0 ? Json() : Json(tensor.why_shared));
+}
+
+Json to_json(const compiler::KeptMap& kept) {
+  return Json()
+      .set("values", kept.values)
+      .set("lines", list_of(kept.lines))
+      .set("first_weft", kept.first_weft)
+      .set("wefts", kept.wefts)
+      .set("first_register", kept.first)
+      .set("registers", kept.registers);
+}
+
 Json to_json(const compiler::PhaseMap& phase) {
+  std::vector<Json> kept;
+  for (const compiler::KeptMap& values : phase.kept) kept.push_back(to_json(values));
   std::vector<Json> groups;
   for (const compiler::WeftGroup& group : phase.groups) {
     groups.push_back(Json()
@@ -25,17 +53,22 @@ Json to_json(const compiler::PhaseMap& phase) {
       .set("fibers", phase.fibers)
       .set("subpartition_registers", phase.registers)
       .set("uniform_registers", phase.uniform_registers)
-      .set("groups", groups);
+      .set("groups", groups)
+      .set("kept", kept);
 }
 
 Json to_json(const compiler::RegisterMap& map, const isa::KernelText& kernel) {
   std::vector<Json> phases;
   for (const compiler::PhaseMap& phase : map.phases) phases.push_back(to_json(phase));
+  std::vector<Json> tensors;
+  for (const compiler::TensorMap& tensor : map.tensors) tensors.push_back(to_json(tensor));
   return Json()
       .set("name", map.kernel)
       .set("instructions", kernel.statements.size())
       .set("launch_registers", map.launch_registers)
       .set("pool_registers", map.pool_registers)
+      .set("added_shared_bytes", kernel.added_shared_bytes)
+      .set("tensors", tensors)
       .set("phases", phases);
 }
 

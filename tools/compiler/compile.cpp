@@ -44,7 +44,11 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   fold_writes(function);
   fill_shadows(function);
   allocate_registers(function);
-  RegisterMap map = place_windows(function, pool_registers, target.wefts_per_subpartition);
+  TensorMap pool{.registers = pool_registers, .subpartitions = {0, 1, 2, 3}};
+  for (const Block& block : function.blocks) {
+    if (block.ends_phase()) pool.phases.push_back(static_cast<unsigned>(pool.phases.size()));
+  }
+  RegisterMap map = place_windows(function, {pool}, target.wefts_per_subpartition);
   assign_scoreboards(function);
   assign_stalls(function);
   assign_reuse(function);

@@ -45,8 +45,9 @@ void fill_shadows(Function& function);
 /// Gives virtual registers physical ones, the lowest to the code that most wefts run.
 void allocate_registers(Function& function);
 
-/// Packs each phase's wefts above the pool, and sets their windows after its SETFIBERNUM.
-RegisterMap place_windows(Function& function, unsigned pool_registers, unsigned wefts_per_subpartition);
+/// Packs each phase's wefts round its tensors, and sets their windows after its SETFIBERNUM.
+RegisterMap place_windows(Function& function, const std::vector<TensorMap>& tensors,
+                          unsigned wefts_per_subpartition);
 
 /// Replaces all scoreboards and wait masks, but for those that count groups of asynchronous copies.
 void assign_scoreboards(Function& function);

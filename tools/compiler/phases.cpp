@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tools/compiler/window_layout.hpp"
+
 namespace fiber::compiler {
 namespace {
 
@@ -20,6 +22,12 @@ BitSet blocks_of_weft(const Function& function, unsigned start, unsigned weft) {
 
 }  // namespace
 
+BitSet Phase::all_blocks() const {
+  BitSet all = blocks.front();
+  for (const BitSet& own : blocks) all.insert_all(own);
+  return all;
+}
+
 BitSet launch_blocks(const Function& function) {
   return function.reach({0}, [&](unsigned b) { return function.blocks[b].ends_phase(); });
 }
@@ -34,6 +42,35 @@ std::vector<Phase> phases_of(const Function& function) {
       phases.back().blocks.push_back(blocks_of_weft(function, b + 1, weft));
   }
   return phases;
+}
+
+unsigned registers_in(const Function& function, const BitSet& blocks, File file) {
+  unsigned count = 0;
+  for (const unsigned b : blocks.members()) {
+    for (const Op& op : function.blocks[b].ops) {
+      for (const Run& run : op.runs()) {
+        if (run.file == file) count = std::max(count, run.index + run.width);
+      }
+    }
+  }
+  return count;
+}
+
+PhaseNeeds needs_of(const Function& function, const Phase& phase) {
+  PhaseNeeds needs{.uniform_registers = registers_in(function, phase.all_blocks(), File::kUniform)};
+  for (unsigned weft = 0; weft < phase.blocks.size(); ++weft) {
+    const bool as_before = weft > 0 && phase.blocks[weft].members() == phase.blocks[weft - 1].members();
+    needs.windows.push_back(
+        as_before ? needs.windows.back()
+                  : round_up(registers_in(function, phase.blocks[weft], File::kVector), kWindowGranule));
+  }
+  return needs;
+}
+
+unsigned uniform_share(unsigned wefts) {
+  constexpr unsigned kUniformRegistersPerSubpartition = 1024;
+  return std::min<unsigned>(isa::kURZ,
+                            kUniformRegistersPerSubpartition / divide_rounding_up(wefts, kSubpartitions));
 }
 
 bool reads_launch_shape(const Op& op) {

@@ -11,12 +11,26 @@ namespace fiber::compiler {
 struct Phase {
   unsigned opener = 0;         ///< the block that ends with its SETFIBERNUM; the next block is its first
   std::vector<BitSet> blocks;  ///< that each of its wefts can reach
+
+  [[nodiscard]] BitSet all_blocks() const;
+};
+
+/// What a phase's code asks for, once its registers are physical.
+struct PhaseNeeds {
+  std::vector<unsigned> windows;  ///< for each weft
+  unsigned uniform_registers = 0;
 };
 
 /// The blocks that can run before any SETFIBERNUM.
 BitSet launch_blocks(const Function& function);
 
 std::vector<Phase> phases_of(const Function& function);
+
+/// One more than the highest register of the file that those blocks name.
+unsigned registers_in(const Function& function, const BitSet& blocks, File file);
+PhaseNeeds needs_of(const Function& function, const Phase& phase);
+/// The uniform registers that each of so many wefts may name.
+unsigned uniform_share(unsigned wefts);
 
 /// Whether it reads threadIdx or blockDim, which a SETFIBERNUM makes meaningless.
 bool reads_launch_shape(const Op& op);

@@ -16,6 +16,17 @@ struct WeftGroup {
   isa::SourceLine role;    ///< line 0: they have none
 };
 
+/// Values that live across a setfibernum, and wait in one place.
+struct KeptMap {
+  unsigned values = 0;          ///< of 32 bits each
+  std::vector<unsigned> lines;  ///< that compute them
+  unsigned first_weft = 0;
+  unsigned wefts = 0;  ///< whose fibers each have their own; 0: they are the same in the whole CTA
+  /// As a tensor's, in each subpartition. With no registers, they are in shared memory.
+  unsigned first = 0;
+  unsigned registers = 0;
+};
+
 /// What runs from one setfibernum to the next.
 struct PhaseMap {
   isa::SourceLine source;
@@ -23,6 +34,7 @@ struct PhaseMap {
   unsigned registers = 0;  ///< in use in the fullest subpartition, with the pool
   unsigned uniform_registers = 0;
   std::vector<WeftGroup> groups;
+  std::vector<KeptMap> kept;  ///< across its setfibernum
 };
 
 /// A tensor of the pool.
@@ -42,13 +54,13 @@ struct TensorMap {
 struct RegisterMap {
   std::string kernel;
   unsigned launch_registers = 0;  ///< of each weft, until the first setfibernum
-  unsigned pool_registers = 0;    ///< the lowest of each subpartition
+  unsigned pool_registers = 0;    ///< the tensors lie within so many, from register 0
   std::vector<TensorMap> tensors;
   std::vector<PhaseMap> phases;
 };
 
-/// A line for each group, indented.
-std::string describe(const PhaseMap& phase);
+/// An indented line for each group, tensor and kept value of one phase.
+std::string describe(const RegisterMap& map, std::size_t phase);
 std::string describe(const RegisterMap& map);
 
 }  // namespace fiber::compiler
