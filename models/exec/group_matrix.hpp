@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "models/exec/machine.hpp"
 
@@ -20,6 +21,9 @@ struct FetchedOperands {
 /// accumulator. Throws KernelFault.
 void complete(const GroupMatrix& product, Machine& machine, Cta& cta, Weft& weft,
               const FetchedOperands& fetched = {});
+
+/// Replaces `rows` with the addresses of the 16-byte rows of shared memory that the weft's quarter reads.
+void shared_rows(const GroupMatrix& product, unsigned weft, std::vector<std::uint32_t>& rows);
 
 /// For two wefts' quarters of one product. Throws KernelFault if B is in registers, and not the same ones.
 void require_same_b(const Program& program, const Cta& cta, unsigned weft, const GroupMatrix& product,

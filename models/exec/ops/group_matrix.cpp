@@ -174,6 +174,33 @@ void read_run(const Machine& machine, unsigned address, std::span<Lanes> run) {
   for (Lanes& value : run) value = machine.vector_register(address++ % kVectorRegisters);
 }
 
+/// Each calls `visit(matrix, group, chunk)` for the fragment registers of an operand in shared memory, in
+/// order.
+template <class Visit>
+void for_each_core_of_a(const GroupMatrix& product, unsigned weft, Visit visit) {
+  const SharedMatrix matrix('A', product.a_descriptor,
+                            ((*product.instruction)[kDescriptors].variant & kTransposeA) != 0);
+  for (unsigned r = 0; r < kRegistersOfA; ++r) visit(matrix, weft % kWeftsPerGroup * 2 + r % 2, r / 2);
+}
+
+template <class Visit>
+void for_each_core_of_b(const GroupMatrix& product, Visit visit) {
+  const Instruction& in = *product.instruction;
+  const ProductShape shape = shape_at(in.modifiers.mode);
+  const unsigned chunks = fragment_sizes(in.modifiers, shape).b_chunks;
+  const SharedMatrix matrix('B', product.b_descriptor, (in[kDescriptors].variant & kTransposeB) != 0);
+  for (unsigned tile = 0; tile < shape.columns / 8; ++tile) {
+    for (unsigned chunk = 0; chunk < chunks; ++chunk) visit(matrix, tile, chunk);
+  }
+}
+
+/// A visitor for those, which fills the registers from `next` on.
+auto reader_into(const Context& context, Lanes* next) {
+  return [&context, next](const SharedMatrix& matrix, unsigned group, unsigned chunk) mutable {
+    matrix.read(context, group, chunk, *next++);
+  };
+}
+
 /// With the signs of both A and B: a product does not care which of its factors is negated.
 std::array<Lanes, kRegistersOfA> read_a(const GroupMatrix& product, const Context& context,
                                         std::span<const Lanes> fetched) {
@@ -187,9 +214,7 @@ std::array<Lanes, kRegistersOfA> read_a(const GroupMatrix& product, const Contex
   } else if (has_a_in_registers(in)) {
     for (unsigned r = 0; r < a.size(); ++r) a[r] = context.source_register(in[kA], r);
   } else {
-    const SharedMatrix matrix(context, 'A', product.a_descriptor, (suffixes & kTransposeA) != 0);
-    for (unsigned r = 0; r < a.size(); ++r)
-      matrix.read(context.weft.id % kWeftsPerGroup * 2 + r % 2, r / 2, a[r]);
+    for_each_core_of_a(product, context.weft.id, reader_into(context, a.data()));
   }
   const bool a_negated = in[kA].negate || (suffixes & kNegateA) != 0;
   const bool b_negated = in[kB].negate || (suffixes & kNegateB) != 0;
@@ -205,13 +230,8 @@ std::span<const Lanes> read_b(const GroupMatrix& product, const Context& context
   const std::span<Lanes> b = room.first(std::size_t{shape.columns} / 8 * chunks);
   if (product.b_address) {
     read_run(context.machine, *product.b_address, b);
-    return b;
-  }
-  const SharedMatrix matrix(context, 'B', product.b_descriptor,
-                            (in[kDescriptors].variant & kTransposeB) != 0);
-  auto next = b.begin();
-  for (unsigned tile = 0; tile < shape.columns / 8; ++tile) {
-    for (unsigned chunk = 0; chunk < chunks; ++chunk) matrix.read(tile, chunk, *next++);
+  } else {
+    for_each_core_of_b(product, reader_into(context, b.data()));
   }
   return b;
 }
@@ -258,6 +278,16 @@ void complete(const GroupMatrix& product, Machine& machine, Cta& cta, Weft& weft
   multiply(context, in.modifiers, shape_at(in.modifiers.mode), {a, b, start_accumulators(product, context)},
            in[kMetadata], in[kSelector]);
   weft.window = window;
+}
+
+void shared_rows(const GroupMatrix& product, unsigned weft, std::vector<std::uint32_t>& rows) {
+  rows.clear();
+  const auto append = [&](const SharedMatrix& matrix, unsigned group, unsigned chunk) {
+    const auto core = matrix.rows(group, chunk);
+    rows.insert(rows.end(), core.begin(), core.end());
+  };
+  if (!has_a_in_registers(*product.instruction)) for_each_core_of_a(product, weft, append);
+  if (!product.b_address) for_each_core_of_b(product, append);
 }
 
 void require_same_b(const Program& program, const Cta& cta, unsigned weft, const GroupMatrix& product,

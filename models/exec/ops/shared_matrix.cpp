@@ -6,8 +6,6 @@
 #include <cstddef>
 #include <cstring>
 
-#include "models/exec/ops/matrix_product.hpp"
-
 namespace fiber::exec {
 namespace {
 
@@ -21,9 +19,8 @@ std::uint32_t bytes_at(std::uint64_t descriptor, unsigned bit) {
 
 }  // namespace
 
-SharedMatrix::SharedMatrix(const Context& context, char name, std::uint64_t descriptor, bool transposed)
-    : context_(context),
-      name_(name),
+SharedMatrix::SharedMatrix(char name, std::uint64_t descriptor, bool transposed)
+    : name_(name),
       descriptor_(descriptor),
       transposed_(transposed),
       start_(bytes_at(descriptor, 0)),
@@ -41,26 +38,34 @@ std::uint32_t SharedMatrix::offset_of(unsigned group, unsigned chunk) const {
   return beside * kMatrixRowBytes + (along >> swizzle_bits_) * leading_offset_ + across * stride_offset_;
 }
 
-void SharedMatrix::read(unsigned group, unsigned chunk, Lanes& fragment) const {
-  const std::span<const std::uint8_t> shared = context_.cta.shared;
+std::array<std::uint32_t, kMatrixRows> SharedMatrix::rows(unsigned group, unsigned chunk) const {
   const std::uint32_t pitch = kMatrixRowBytes << swizzle_bits_;
   const std::uint32_t swizzle_mask = (1U << swizzle_bits_) - 1;
-  const std::uint32_t base_offset = base_offset_;
   std::uint32_t plain = start_ + offset_of(group, chunk);
-  for (std::size_t row = 0; row < kMatrixRows; ++row, plain += pitch) {
-    const std::uint32_t swizzle = (plain / kLineBytes - base_offset) & swizzle_mask;
-    const std::uint32_t address = (plain ^ swizzle * kMatrixRowBytes) & kAddressMask;
-    if (address + kMatrixRowBytes > shared.size()) fault_beyond(address);
-    std::memcpy(&fragment[4 * row], &shared[address], kMatrixRowBytes);
+  std::array<std::uint32_t, kMatrixRows> addresses{};
+  for (std::uint32_t& address : addresses) {
+    const std::uint32_t swizzle = (plain / kLineBytes - base_offset_) & swizzle_mask;
+    address = (plain ^ swizzle * kMatrixRowBytes) & kAddressMask;
+    plain += pitch;
+  }
+  return addresses;
+}
+
+void SharedMatrix::read(const Context& context, unsigned group, unsigned chunk, Lanes& fragment) const {
+  const std::span<const std::uint8_t> shared = context.cta.shared;
+  const auto addresses = rows(group, chunk);
+  for (std::size_t row = 0; row < kMatrixRows; ++row) {
+    if (addresses[row] + kMatrixRowBytes > shared.size()) fault_beyond(context, addresses[row]);
+    std::memcpy(&fragment[4 * row], &shared[addresses[row]], kMatrixRowBytes);
   }
   if (transposed_) fragment = transpose(fragment);
 }
 
-void SharedMatrix::fault_beyond(std::uint32_t address) const {
-  context_.fault(fmt::format(
+void SharedMatrix::fault_beyond(const Context& context, std::uint32_t address) const {
+  context.fault(fmt::format(
       "matrix {} reaches shared address {:#x}, which is out of bounds: shared memory ends at {:#x}\n"
       "  its descriptor {:#018x} gives start {:#x}, leading offset {:#x} and stride offset {:#x}",
-      name_, address, context_.cta.shared.size(), descriptor_, start_, leading_offset_, stride_offset_));
+      name_, address, context.cta.shared.size(), descriptor_, start_, leading_offset_, stride_offset_));
 }
 
 }  // namespace fiber::exec

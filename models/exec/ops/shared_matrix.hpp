@@ -1,9 +1,11 @@
 // Where a warpgroup's matrix instruction finds an operand in shared memory.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "models/exec/context.hpp"
+#include "models/exec/ops/matrix_product.hpp"
 
 namespace fiber::exec {
 
@@ -11,17 +13,18 @@ namespace fiber::exec {
 class SharedMatrix {
  public:
   /// A row runs along k, or if the matrix is `transposed` along m or n.
-  SharedMatrix(const Context& context, char name, std::uint64_t descriptor, bool transposed);
+  SharedMatrix(char name, std::uint64_t descriptor, bool transposed);
 
   /// The fragment register of chunk `chunk` of k, for A's rows or B's columns from 8 * `group`. Faults if it
   /// is out of bounds.
-  void read(unsigned group, unsigned chunk, Lanes& fragment) const;
+  void read(const Context& context, unsigned group, unsigned chunk, Lanes& fragment) const;
+  /// The addresses of that core matrix's rows.
+  [[nodiscard]] std::array<std::uint32_t, kMatrixRows> rows(unsigned group, unsigned chunk) const;
 
  private:
   [[nodiscard]] std::uint32_t offset_of(unsigned group, unsigned chunk) const;
-  [[noreturn]] void fault_beyond(std::uint32_t address) const;
+  [[noreturn]] void fault_beyond(const Context& context, std::uint32_t address) const;
 
-  const Context& context_;
   char name_;
   std::uint64_t descriptor_;
   bool transposed_;
