@@ -56,7 +56,8 @@ void check_run(const OperandText& text, unsigned index, unsigned width, unsigned
 
 void note_uniform(const OperandText& text, unsigned index, unsigned width, isa::Instruction& instruction) {
   if (index == isa::kURZ) return;
-  check_run(text, index, width, isa::kURZ);
+  // TMA's blocks may start anywhere.
+  if (instruction.op_class != isa::OpClass::kBulkCopy) check_run(text, index, width, isa::kURZ);
   instruction.uniform_registers = std::max<unsigned>(instruction.uniform_registers, index + width);
 }
 

@@ -44,7 +44,8 @@ class Allocator {
     }
     // Tuples are numbered in the order of the listing, which within a block is the best order for colouring.
     std::ranges::stable_sort(order, std::greater{}, [&](unsigned t) {
-      return std::tuple(users_[t].wefts.members().size(), tuple(t).width);
+      return std::tuple(users_[t].wefts.members().size(), isa::kRZ - tuple(t).ceiling.value_or(isa::kRZ),
+                        tuple(t).width);
     });
     for (const unsigned t : order) placed_[t] = lowest_place(t);
     const std::vector<unsigned> windows = window_sizes(order);
@@ -95,10 +96,11 @@ class Allocator {
   }
 
   [[nodiscard]] std::vector<unsigned> free_places(unsigned t, unsigned limit) const {
+    limit = std::min(limit, tuple(t).ceiling.value_or(limit));
     BitSet taken(isa::kRZ);
     for_each_clash(t, graph_.live_together, [&](unsigned place) { taken.insert(place); });
     std::vector<unsigned> places;
-    for (unsigned place = 0; place + tuple(t).width <= limit; place += tuple(t).width) {
+    for (unsigned place = 0; place + tuple(t).width <= limit; place += tuple(t).alignment()) {
       if (!taken.contains(place)) places.push_back(place);
     }
     return places;
@@ -109,7 +111,8 @@ class Allocator {
     const std::vector<unsigned> places = free_places(t, size.registers);
     if (places.empty()) {
       throw InputError(users_[t].first_op->place(),
-                       fmt::format("this needs more than a weft's {} {}", size.registers, size.name));
+                       fmt::format("this needs more than a weft's {} {}",
+                                   tuple(t).ceiling.value_or(size.registers), size.name));
     }
     // Predicates cost nothing, and are so few that ptxas's choice is the likeliest to fit.
     const bool predicate = tuple(t).file == File::kPredicate || tuple(t).file == File::kUniformPredicate;

@@ -32,6 +32,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   Function function(decode_for_source(listing, kernel));
   rename_webs(function);
   const unsigned pool_registers = lower_marks(function);
+  hold_products(function);
   remove_dead_code(function);
   if (std::ranges::any_of(function.blocks, &Block::ends_phase)) refuse_stack(function);
   check_phases(function);
@@ -43,6 +44,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   sink_arithmetic(function);
   fold_writes(function);
   fill_shadows(function);
+  const bool trades_registers = limit_registers(function, kernel.registers);
   allocate_registers(function);
   TensorMap pool{.registers = pool_registers, .subpartitions = {0, 1, 2, 3}};
   for (const Block& block : function.blocks) {
@@ -54,6 +56,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   assign_reuse(function);
 
   map.kernel = kernel.name;
+  if (trades_registers) map.launch_registers = kernel.registers;
   kernel.registers = map.launch_registers;
   kernel.statements = function.statements();
   return map;

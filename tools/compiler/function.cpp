@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <utility>
 
 #include "models/base/rounding.hpp"
+#include "tools/compiler/jump_tables.hpp"
 
 namespace fiber::compiler {
 namespace {
@@ -17,54 +18,32 @@ bool ends_with(const Block& block, std::string_view opcode) {
   return !block.ops.empty() && block.ops.back().opcode() == opcode;
 }
 
-/// Whether it has operands, state, an order or a latency that the passes do not know.
-bool is_beyond_the_passes(const Op& op) {
-  constexpr std::array<std::string_view, 5> kOpcodes{"ARRIVES", "DMMA", "ELECT", "RPCMOV", "UTMACCTL"};
-  const bool reads_its_result = op.opcode() == "R2UR" && op.has("OR");
-  const bool lists_scoreboards = op.op_class() == isa::OpClass::kDependence && !op.has("LE");
-  return exec::is_hopper_async(op.op_class()) || reads_its_result || lists_scoreboards ||
-         std::ranges::count(kOpcodes, op.opcode()) != 0;
-}
-
-void refuse_unless_understood(const Op& op) {
-  const auto names_all_predicates = [](const isa::OperandText& operand) {
-    return operand.kind == isa::OperandKind::kName && (operand.name == "PR" || operand.name == "UPR");
-  };
-  if (std::ranges::any_of(op.text().operands, names_all_predicates)) {
-    throw InputError(op.place(),
-                     fmt::format("nvcc ran out of predicates here and used {}, which the compiler cannot "
-                                 "rewrite\n  hint: unroll less",
-                                 op.opcode()));
-  }
+void refuse_computed_address(const Op& op) {
   const bool computed_call =
       op.opcode() == "CALL" && (op.has("ABS") || op.label() == nullptr || op.decoded().sources[0].width != 0);
-  if (computed_call || op.opcode().starts_with("BRX") || op.opcode().starts_with("JM") ||
-      op.opcode() == "LEPC") {
+  if (computed_call || op.opcode().starts_with("JM") || op.opcode() == "LEPC") {
     throw InputError(op.place(), "the compiler cannot follow a branch to a computed address");
-  }
-  if (is_beyond_the_passes(op)) {
-    std::string mnemonic = op.text().opcode;
-    for (const std::string& modifier : op.text().modifiers) mnemonic += "." + modifier;
-    throw InputError(op.place(),
-                     fmt::format("this needs {}, which the compiler cannot rewrite\n  hint: a kernel without "
-                                 "FIBER's operations runs as it is, from `nvcc -cubin`",
-                                 mnemonic));
   }
 }
 
 /// Each label becomes that of its block, and control bits start afresh.
-std::vector<Block> split_into_blocks(const exec::Program& program) {
+std::vector<Block> split_into_blocks(const exec::Program& program, Function& function) {
   const std::vector<isa::Statement>& statements = program.text.statements;
   std::map<std::string, std::string> block_labels;
   for (const isa::Statement& statement : statements) {
     for (const std::string& label : statement.labels) block_labels[label] = statement.labels.back();
   }
   std::vector<Block> blocks(1);
+  const JumpTables tables(program);
   for (std::size_t i = 0; i < statements.size(); ++i) {
     if (!statements[i].labels.empty()) blocks.push_back({.label = statements[i].labels.back()});
     Op op(program.architecture, statements[i], program.instructions[i]);
-    refuse_unless_understood(op);
+    refuse_computed_address(op);
     if (op.opcode() == "NOP") continue;
+    if (op.opcode().starts_with("BRX")) {
+      std::ranges::move(tables.branches_for(op, i, function), std::back_inserter(blocks));
+      continue;
+    }
     // ptxas also uses CALL as a far branch, and then its label is no function's name.
     if (op.opcode() == "CALL" && op.label()->starts_with(".L")) {
       op = OpMaker(program.architecture, op.text().source)("BRA", {label_operand(*op.label())},
@@ -99,8 +78,8 @@ bool falls_through(const Op& op) {
   return op.opcode() != "EXIT" && op.opcode() != "RET";
 }
 
-Function::Function(const exec::Program& program)
-    : blocks(split_into_blocks(program)), architecture_(program.architecture), place_{program.file} {
+Function::Function(const exec::Program& program) : architecture_(program.architecture), place_{program.file} {
+  blocks = split_into_blocks(program, *this);
   drop_unreachable_blocks();
   inline_calls();
   drop_unreachable_blocks();
@@ -201,13 +180,18 @@ void Function::inline_call(unsigned caller, unsigned serial) {
 }
 
 Register Function::add_tuple(File file, unsigned width, std::optional<unsigned> original) {
-  const Register first = round_up(register_count(), width);
+  const Register first = round_up(register_count(), alignment_of(width));
   if (first + width > std::numeric_limits<std::uint16_t>::max()) {
     throw InputError(place_, "the kernel is too long for the compiler\n  hint: unroll less");
   }
   tuple_of_.resize(first + width - kFirstVirtual, static_cast<unsigned>(tuples_.size()));
   tuples_.push_back({file, first, width, original});
   return first;
+}
+
+void Function::set_ceiling(Register reg, unsigned ceiling) {
+  std::optional<unsigned>& known = tuples_[tuple_index(reg)].ceiling;
+  known = std::min(known.value_or(ceiling), ceiling);
 }
 
 std::vector<std::vector<const Op*>> Function::definitions() const {

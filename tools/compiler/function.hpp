@@ -36,13 +36,17 @@ struct Block {
 struct Tuple {
   File file = File::kVector;
   Register first = 0;
-  unsigned width = 1;                ///< 1, 2 or 4
+  unsigned width = 1;
   std::optional<unsigned> original;  ///< where ptxas had it
+  std::optional<unsigned> ceiling;   ///< the registers that a USETMAXREG leaves its weft, while it is live
+
+  [[nodiscard]] unsigned alignment() const { return alignment_of(width); }
 };
 
 class Function {
  public:
-  /// Subroutines are inlined, and NOPs and code that cannot be reached are dropped. Registers are ptxas's.
+  /// Subroutines are inlined, jump tables become compares and branches, and NOPs and code that cannot be
+  /// reached are dropped. Registers are ptxas's, but for the virtual ones that those compares need.
   explicit Function(const exec::Program& program);
 
   /// In the order of the listing. Block 0 is the entry.
@@ -59,6 +63,8 @@ class Function {
                              const std::function<bool(unsigned)>& stops) const;
 
   Register add_tuple(File file, unsigned width = 1, std::optional<unsigned> original = {});
+  /// Keeps the register's tuple below that physical register.
+  void set_ceiling(Register reg, unsigned ceiling);
   [[nodiscard]] const std::vector<Tuple>& tuples() const { return tuples_; }
   [[nodiscard]] unsigned tuple_index(Register reg) const { return tuple_of_.at(reg - kFirstVirtual); }
   [[nodiscard]] File file_of(Register reg) const { return tuples_[tuple_index(reg)].file; }

@@ -1,9 +1,13 @@
 #include "tools/compiler/interference.hpp"
 
 #include <algorithm>
+#include <iterator>
+#include <map>
+#include <numeric>
 
 #include "tools/compiler/divergence.hpp"
 #include "tools/compiler/liveness.hpp"
+#include "tools/compiler/products_in_flight.hpp"
 
 namespace fiber::compiler {
 namespace {
@@ -56,28 +60,83 @@ std::vector<Register> single_vector_sources(const Op& op) {
   return sources;
 }
 
+/// An accumulator is written over and over beside the same registers. This lists each of those once.
+class LiveTogether {
+ public:
+  LiveTogether(const Function& function, Interference::Graph& graph) : function_(function), graph_(graph) {}
+
+  void link_writes(const Op& op, const BitSet& live) {
+    std::vector<Register> written;
+    for (const Run& run : op.runs()) {
+      if (run.file == File::kShared || !run.written) continue;
+      if (run.width > kNarrow) {
+        wide_.try_emplace({run.first(), run.width}, function_.register_count())
+            .first->second.insert_all(live);
+      } else {
+        std::ranges::copy(registers_of(run.first(), run.width), std::back_inserter(written));
+      }
+    }
+    if (written.empty()) return;
+    link(function_, graph_, written, live.members());
+    link(function_, graph_, written, written);
+  }
+
+  void finish() {
+    for (const auto& [run, live] : wide_) {
+      link(function_, graph_, registers_of(run.first, run.second), live.members());
+    }
+  }
+
+ private:
+  static constexpr unsigned kNarrow = 4;
+
+  static std::vector<Register> registers_of(Register first, unsigned width) {
+    std::vector<Register> registers(width);
+    std::iota(registers.begin(), registers.end(), first);
+    return registers;
+  }
+
+  const Function& function_;
+  Interference::Graph& graph_;
+  std::map<std::pair<Register, unsigned>, BitSet> wide_;
+};
+
+void link_reads(const Function& function, const std::vector<Op>& ops, std::size_t at, Interference& result) {
+  const Op& op = ops[at];
+  if (op.fixed_latency() && op.op_class() != isa::OpClass::kMatrix) {
+    link(function, result.read_together, single_vector_sources(op), single_vector_sources(op));
+    return;
+  }
+  for (std::size_t later = at + 1; later < std::min(ops.size(), at + 1 + kLateReadInstructions); ++later) {
+    if (ops[later].held().empty()) link(function, result.read_late, op.reads(), ops[later].writes());
+  }
+}
+
 }  // namespace
 
 Interference::Interference(const Function& function)
     : live_together(function.register_count()), read_late(live_together), read_together(live_together) {
   const Liveness liveness(function);
+  const ProductsInFlight products(function);
+  LiveTogether together(function, live_together);
   for (unsigned b = 0; b < function.blocks.size(); ++b) {
     const std::vector<Op>& ops = function.blocks[b].ops;
     BitSet live = liveness.out[b];
     for (std::size_t i = ops.size(); i-- > 0;) {
-      const Op& op = ops[i];
-      link(function, live_together, op.writes(), live.members());
-      link(function, live_together, op.writes(), op.writes());
-      step_back(op, live);
-      if (op.fixed_latency() && op.op_class() != isa::OpClass::kMatrix) {
-        link(function, read_together, single_vector_sources(op), single_vector_sources(op));
-        continue;
+      if (const BitSet* in_flight = products.registers_before(b, i)) {
+        BitSet busy = live;
+        busy.insert_all(*in_flight);
+        together.link_writes(ops[i], busy);
+      } else {
+        together.link_writes(ops[i], live);
       }
-      for (std::size_t later = i + 1; later < std::min(ops.size(), i + 1 + kLateReadInstructions); ++later) {
-        link(function, read_late, op.reads(), ops[later].writes());
-      }
+      // A product reads its A while it writes its accumulators.
+      step_back(ops[i], live);
+      if (ops[i].op_class() == isa::OpClass::kGroupMatrix) together.link_writes(ops[i], live);
+      link_reads(function, ops, i, *this);
     }
   }
+  together.finish();
   link_across_paths(function, liveness, live_together);
 }
 

@@ -85,10 +85,14 @@ class GuardedLiveness {
 }  // namespace
 
 void step_back(const Op& op, BitSet& live) {
-  if (op.kills()) {
-    for (const Register reg : op.writes()) live.erase(reg);
+  for (const Run& run : op.runs()) {
+    if (run.file == File::kShared || !run.written || !op.kills()) continue;
+    for (Register reg = run.first(), end = reg + run.width; reg < end; ++reg) live.erase(reg);
   }
-  for (const Register reg : op.reads()) live.insert(reg);
+  for (const Run& run : op.runs()) {
+    if (run.file == File::kShared || run.written) continue;
+    for (Register reg = run.first(), end = reg + run.width; reg < end; ++reg) live.insert(reg);
+  }
 }
 
 Liveness::Liveness(const Function& function)
@@ -109,13 +113,28 @@ Liveness::Liveness(const Function& function)
 }
 
 unsigned pressure_of(const Function& function, const std::vector<Op>& ops, BitSet live) {
-  std::ptrdiff_t most = 0;
+  BitSet vectors(function.register_count());
+  for (const Tuple& tuple : function.tuples()) {
+    for (unsigned i = 0; tuple.file == File::kVector && i < tuple.width; ++i) vectors.insert(tuple.first + i);
+  }
+  live.keep_only(vectors);
+  auto count = static_cast<unsigned>(live.members().size());
+  unsigned most = 0;
   std::for_each(ops.rbegin(), ops.rend(), [&](const Op& op) {
-    step_back(op, live);
-    const auto is_vector = [&](Register reg) { return function.file_of(reg) == File::kVector; };
-    most = std::max(most, std::ranges::count_if(live.members(), is_vector));
+    if (!op.held().empty()) return;
+    for (const Register reg : op.writes()) {
+      if (!op.kills() || !live.contains(reg)) continue;
+      live.erase(reg);
+      --count;
+    }
+    for (const Register reg : op.reads()) {
+      if (!vectors.contains(reg) || live.contains(reg)) continue;
+      live.insert(reg);
+      ++count;
+    }
+    most = std::max(most, count);
   });
-  return static_cast<unsigned>(most);
+  return most;
 }
 
 void find_guarded_kills(Function& function) {

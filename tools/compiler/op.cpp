@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/base/lanes.hpp"
 #include "models/base/text.hpp"
 #include "models/exec/program.hpp"
 
@@ -12,12 +13,51 @@ namespace {
 using isa::OpClass;
 using isa::OperandKind;
 
-/// Calls `visit(run, index)` for each run of an operand, with the field that holds its index.
-template <class Visit>
-void visit_operand(isa::OperandText& text, const isa::Operand& decoded, unsigned position, Visit visit) {
+constexpr std::string_view kDescriptorOpening = "desc[UR";
+
+/// The uniform register in a name such as gdesc[UR4].tnspB or desc[UR4].
+std::optional<unsigned> register_in(const isa::OperandText& operand) {
+  const std::size_t opening = operand.name.find(kDescriptorOpening);
+  if (operand.kind != OperandKind::kName || opening == std::string::npos) return std::nullopt;
+  const std::string_view rest = std::string_view(operand.name).substr(opening + kDescriptorOpening.size());
+  return parse_unsigned(rest.substr(0, rest.find(']')));
+}
+
+void set_register_in(isa::OperandText& operand, unsigned index) {
+  const std::size_t start = operand.name.find(kDescriptorOpening) + kDescriptorOpening.size();
+  operand.name.replace(start, operand.name.find(']') - start, std::to_string(index));
+}
+
+/// gdesc[URn] is A's descriptor and then B's. One whose matrix is in registers is not read.
+std::optional<Run> descriptors_of(const isa::Instruction& product, unsigned index, unsigned position) {
+  const bool has_a = product.shared_a_bytes != 0;
+  const bool has_b = product.shared_b_bytes != 0;
+  // The product into RZ that closes an empty group reads neither.
+  if (product.destination.width == 0 || !(has_a || has_b)) return std::nullopt;
+  return Run{File::kUniform, index + (has_a ? 0 : 2), has_a && has_b ? 4U : 2U, false, position, 4};
+}
+
+void list_name(const isa::OperandText& text, const isa::Instruction& decoded, unsigned position,
+               std::vector<Run>& runs) {
+  const isa::Operand& operand = decoded.operand_slots.at(position);
+  if (text.name == "PR" || text.name == "UPR") {
+    const File file = text.name == "PR" ? File::kPredicate : File::kUniformPredicate;
+    for_each_bit(operand.value, [&](unsigned index) {
+      runs.push_back({file, index, 1, operand.access == isa::Access::kWrite, position});
+    });
+  } else if (const std::optional<unsigned> index = register_in(text)) {
+    const std::optional<Run> run = decoded.op_class == OpClass::kGroupMatrix
+                                       ? descriptors_of(decoded, *index, position)
+                                       : Run{File::kUniform, *index, 2, false, position, 2};
+    if (run) runs.push_back(*run);
+  }
+}
+
+void list_operand(const isa::OperandText& text, const isa::Operand& decoded, unsigned position,
+                  std::vector<Run>& runs) {
   const bool written = decoded.access == isa::Access::kWrite;
-  const auto offer = [&](File file, std::uint16_t& index, unsigned none, unsigned width) {
-    if (index != none) visit(Run{file, index, width, written, position}, index);
+  const auto offer = [&](File file, unsigned index, unsigned none, unsigned width) {
+    if (index != none) runs.push_back({file, index, width, written, position, alignment_of(width)});
   };
   switch (text.kind) {
     case OperandKind::kRegister: offer(File::kVector, text.index, isa::kRZ, decoded.width); break;
@@ -38,11 +78,16 @@ void visit_operand(isa::OperandText& text, const isa::Operand& decoded, unsigned
   }
 }
 
-template <class Visit>
-void visit_runs(isa::Statement& text, const isa::Instruction& decoded, Visit visit) {
-  if (text.guard) visit_operand(*text.guard, decoded.guard, Run::kGuard, visit);
-  for (unsigned i = 0; i < text.operands.size(); ++i) {
-    visit_operand(text.operands[i], decoded.operand_slots.at(i), i, visit);
+/// Makes `operand`, which was `old`, name the run's registers from `index` on.
+void move_run(isa::OperandText& operand, const isa::OperandText& old, const Run& run, unsigned index) {
+  const auto narrow = static_cast<std::uint16_t>(index);
+  if (operand.kind == OperandKind::kName) {
+    set_register_in(operand, register_in(old).value() + index - run.index);
+  } else if (run.file != File::kUniform || operand.kind == OperandKind::kUniformRegister) {
+    operand.index = narrow;
+  } else {
+    if (old.uniform == run.index) operand.uniform = narrow;
+    if (old.descriptor == run.index) operand.descriptor = narrow;
   }
 }
 
@@ -55,7 +100,16 @@ void make_physical(isa::OperandText& operand) {
   if (operand.kind != OperandKind::kSharedRegister) narrow(operand.index);
   if (operand.uniform) narrow(*operand.uniform);
   if (operand.descriptor) narrow(*operand.descriptor);
+  if (const std::optional<unsigned> index = register_in(operand)) set_register_in(operand, *index % 4);
   if (operand.kind == OperandKind::kConstant) operand.value = operand.bank = 0;
+}
+
+bool clash(const std::vector<Run>& some, const std::vector<Run>& others) {
+  return std::ranges::any_of(some, [&](const Run& run) {
+    return run.file != File::kShared && std::ranges::any_of(others, [&](const Run& other) {
+             return (run.written || other.written) && run.overlaps(other);
+           });
+  });
 }
 
 bool is_zero_register(const isa::OperandText& operand) {
@@ -97,20 +151,46 @@ Op::Op(isa::Architecture architecture, isa::Statement statement, const isa::Inst
 
 void Op::list_registers() {
   runs_.clear();
+  if (text_.guard) list_operand(*text_.guard, decoded_.guard, Run::kGuard, runs_);
+  for (unsigned i = 0; i < text_.operands.size(); ++i) {
+    if (text_.operands[i].kind == OperandKind::kName) list_name(text_.operands[i], decoded_, i, runs_);
+    list_operand(text_.operands[i], decoded_.operand_slots.at(i), i, runs_);
+  }
+  // R2UR.OR adds to its predicate.
+  if (opcode() == "R2UR" && has("OR") && operand(0).kind == OperandKind::kPredicate) {
+    list_operand(operand(0), {.access = isa::Access::kRead}, 0, runs_);
+  }
   reads_.clear();
   writes_.clear();
-  visit_runs(text_, decoded_, [&](const Run& run, std::uint16_t&) {
-    runs_.push_back(run);
-    if (run.file == File::kShared) return;
-    for (unsigned i = 0; i < run.width; ++i) (run.written ? writes_ : reads_).push_back(run.first() + i);
-  });
+  for (const std::vector<Run>* list : {&runs_, &held_}) {
+    for (const Run& run : *list) {
+      if (run.file == File::kShared) continue;
+      for (unsigned i = 0; i < run.width; ++i) (run.written ? writes_ : reads_).push_back(run.first() + i);
+    }
+  }
+}
+
+void Op::hold(std::vector<Run> runs) {
+  held_ = std::move(runs);
+  list_registers();
 }
 
 void Op::rename(const std::function<unsigned(const Run&)>& index_of) {
-  visit_runs(text_, decoded_, [&](const Run& run, std::uint16_t& index) {
-    if (run.file != File::kShared) index = static_cast<std::uint16_t>(index_of(run));
-  });
+  const std::vector<isa::OperandText> old = text_.operands;
+  for (const Run& run : runs_) {
+    if (run.file == File::kShared) continue;
+    if (run.operand == Run::kGuard) {
+      text_.guard.value().index = static_cast<std::uint16_t>(index_of(run));
+    } else {
+      move_run(text_.operands[run.operand], old[run.operand], run, index_of(run));
+    }
+  }
+  for (Run& run : held_) run.index = index_of(run);
   list_registers();
+}
+
+std::string Op::mnemonic() const {
+  return text_.modifiers.empty() ? opcode() : opcode() + "." + join(text_.modifiers, ".");
 }
 
 bool Op::has(std::string_view modifier) const {
@@ -145,8 +225,16 @@ bool Op::fixed_latency() const {
     case OpClass::kLoad:
     case OpClass::kStore:
     case OpClass::kAtomic:
-    case OpClass::kAsyncCopy: return false;
-    default: return opcode() != "R2UR" || architecture_ != isa::Architecture::kSm80;
+    case OpClass::kAsyncCopy:
+    case OpClass::kMbarrier:
+    case OpClass::kBulkCopy:
+    case OpClass::kBulkCommit:
+    case OpClass::kProxyFence:
+    case OpClass::kSetMaxReg: return false;
+    case OpClass::kMatrix: return opcode() != "DMMA";
+    case OpClass::kUniform:
+      return opcode() != "UTMACCTL" && (opcode() != "R2UR" || architecture_ != isa::Architecture::kSm80);
+    default: return true;
   }
 }
 
@@ -155,8 +243,9 @@ bool Op::pure() const {
     return operand.name.starts_with("SR_CLOCK") || operand.name.starts_with("SR_GLOBALTIMER");
   };
   if (writes_pool() || decoded_.sets_base || std::ranges::any_of(text_.operands, is_clock)) return false;
-  // These reach into barriers, which no operand's run shows.
-  if (opcode() == "BMOV" || opcode() == "B2R") return false;
+  // These reach into state that no operand's run shows.
+  constexpr std::array<std::string_view, 5> kWithState{"BMOV", "B2R", "RPCMOV", "UTMACCTL", "USETSHMSZ"};
+  if (std::ranges::find(kWithState, opcode()) != kWithState.end()) return false;
   switch (op_class()) {
     case OpClass::kFp32:
     case OpClass::kIntegerMul:
@@ -174,11 +263,14 @@ bool Op::pure() const {
   }
 }
 
-bool Op::repeatable() const { return pure() && !reads_pool() && !opcode().starts_with("VOTE"); }
+bool Op::repeatable() const {
+  const bool compares_lanes = opcode() == "R2UR" && operand(0).kind == OperandKind::kPredicate;
+  return pure() && !reads_pool() && !opcode().starts_with("VOTE") && opcode() != "ELECT" && !compares_lanes;
+}
 
 bool Op::conflicts_with(const Op& other) const {
-  return std::ranges::any_of(writes_, [&](Register reg) { return other.reads(reg) || other.writes(reg); }) ||
-         std::ranges::any_of(reads_, [&](Register reg) { return other.writes(reg); });
+  return clash(runs_, other.runs_) || clash(runs_, other.held_) || clash(held_, other.runs_) ||
+         clash(held_, other.held_);
 }
 
 const isa::OperandText* Op::copied() const {
@@ -228,6 +320,12 @@ isa::OperandText name_operand(std::string name) {
 
 isa::OperandText label_operand(std::string label) {
   return {.kind = OperandKind::kLabel, .name = std::move(label)};
+}
+
+isa::OperandText predicate(unsigned index, bool inverted) {
+  isa::OperandText operand = indexed(OperandKind::kPredicate, index);
+  operand.invert = inverted;
+  return operand;
 }
 
 isa::OperandText uniform_predicate(unsigned index, bool inverted) {

@@ -22,7 +22,11 @@ enum class File : std::uint8_t { kVector, kUniform, kPredicate, kUniformPredicat
 using Register = unsigned;
 inline constexpr Register kFirstVirtual = 512;
 
-/// Consecutive registers that an operand names. RZ, PT and their kin are never listed.
+/// What the first of so many consecutive registers is a multiple of.
+constexpr unsigned alignment_of(unsigned width) { return width > 2 ? 4 : width; }
+
+/// Consecutive registers that an operand names, or implies as gdesc[UR4], TMA's [UR8] and PR do. RZ, PT and
+/// their kin are never listed.
 struct Run {
   static constexpr unsigned kGuard = isa::kMaxOperands;
 
@@ -30,7 +34,8 @@ struct Run {
   unsigned index = 0;  ///< as the operand has it
   unsigned width = 1;
   bool written = false;
-  unsigned operand = 0;  ///< or kGuard
+  unsigned operand = 0;    ///< or kGuard
+  unsigned alignment = 1;  ///< whatever register it gets, `index` keeps its remainder by this
 
   [[nodiscard]] Register first() const;
   [[nodiscard]] bool overlaps(const Run& other) const {
@@ -52,10 +57,13 @@ class Op {
   [[nodiscard]] const isa::Instruction& decoded() const { return decoded_; }
   [[nodiscard]] bool has(std::string_view modifier) const;
   [[nodiscard]] bool guarded() const;
+  /// The opcode with its modifiers.
+  [[nodiscard]] std::string mnemonic() const;
   /// In the CUDA source.
   [[nodiscard]] Place place() const { return {text_.source.file, text_.source.line}; }
 
   [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
+  /// Those of its runs, and those that it holds.
   [[nodiscard]] const std::vector<Register>& reads() const { return reads_; }
   [[nodiscard]] const std::vector<Register>& writes() const { return writes_; }
   [[nodiscard]] bool reads(Register reg) const;
@@ -79,7 +87,13 @@ class Op {
   /// The label that it names, or null.
   [[nodiscard]] const std::string* label() const;
 
-  /// Gives each run outside the pool the index that `index_of` returns.
+  /// The registers of asynchronous matrix work that a WARPGROUP.ARRIVE or a WARPGROUP.DEPBAR orders. No
+  /// operand names them, so they are not among its runs, and make nothing live.
+  [[nodiscard]] const std::vector<Run>& held() const { return held_; }
+  void hold(std::vector<Run> runs);
+
+  /// Gives each run outside the pool, and then each that it holds, the index that `index_of` returns. PR and
+  /// UPR cannot be renamed.
   void rename(const std::function<unsigned(const Run&)>& index_of);
   void set_label(const std::string& label);
   void set_reuse(unsigned operand, bool reuse) { text_.operands.at(operand).reuse = reuse; }
@@ -102,6 +116,7 @@ class Op {
   isa::Instruction
       decoded_;  ///< for all but the numbers of registers and the control bits, which `text_` has
   std::vector<Run> runs_;
+  std::vector<Run> held_;
   std::vector<Register> reads_;
   std::vector<Register> writes_;
   bool kills_ = true;
@@ -129,6 +144,7 @@ isa::OperandText shared_register(unsigned index);
 isa::OperandText immediate(std::int64_t value);
 isa::OperandText name_operand(std::string name);
 isa::OperandText label_operand(std::string label);
+isa::OperandText predicate(unsigned index, bool inverted = false);
 isa::OperandText uniform_predicate(unsigned index, bool inverted = false);
 
 }  // namespace fiber::compiler

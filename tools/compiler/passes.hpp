@@ -7,6 +7,10 @@
 
 namespace fiber::compiler {
 
+/// Replaces P2R, R2P and their uniform twins, which tie predicates to their numbers, with an instruction for
+/// each predicate. rename_webs starts with it.
+void unpack_predicates(Function& function);
+
 /// Gives each web of definitions and uses a virtual register, so that ptxas's allocation binds no later pass.
 void rename_webs(Function& function);
 
@@ -14,6 +18,10 @@ void rename_webs(Function& function);
 /// Each SETFIBERNUM ends its block, and an empty block follows. Returns the pool's registers in each
 /// subpartition.
 unsigned lower_marks(Function& function);
+
+/// Makes each WARPGROUP.ARRIVE and WARPGROUP.DEPBAR hold the registers of the products that it orders, so
+/// that no pass moves an access to them across it.
+void hold_products(Function& function);
 
 void remove_dead_code(Function& function);
 
@@ -41,6 +49,10 @@ void fold_writes(Function& function);
 
 /// Moves other work into the cycles between matrix instructions.
 void fill_shadows(Function& function);
+
+/// Gives registers the ceilings that USETMAXREG implies, and refuses it in a FIBER kernel. Returns whether
+/// the kernel has one. It must then start with ptxas's `launch_registers`, since its wefts trade those.
+bool limit_registers(Function& function, unsigned launch_registers);
 
 /// Gives virtual registers physical ones, the lowest to the code that most wefts run.
 void allocate_registers(Function& function);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <map>
 
 #include "tools/compiler/liveness.hpp"
@@ -25,7 +24,6 @@ class DisjointSets {
 };
 
 /// Joins each use with the definitions that reach it, and the registers of a wide operand with each other.
-/// ptxas aligned those operands, so every web lies within one aligned group of its registers.
 class Webs {
  public:
   explicit Webs(const Function& function) {
@@ -65,35 +63,63 @@ class Webs {
         if (!run.written || !op.kills()) sets_.join(current.try_emplace(reg, web).first->second, web);
       }
     }
-    for (const auto& [reg, web] : written) current[reg] = web;
+    for (const auto& [reg, web] : written) {
+      // R2UR.OR has one operand for both.
+      if (op.opcode() == "R2UR" && op.has("OR") && op.reads(reg)) sets_.join(current.at(reg), web);
+      current[reg] = web;
+    }
   }
 
   DisjointSets sets_;
   std::vector<unsigned> of_runs_;
 };
 
+/// The registers in which ptxas had a web.
+struct Span {
+  File file = File::kVector;
+  unsigned first = ~0U;
+  unsigned end = 0;
+  unsigned alignment = 1;
+  std::optional<Register> tuple;
+
+  void cover(const Run& run) {
+    file = run.file;
+    alignment = std::max(alignment, run.alignment);
+    first = std::min(first, run.index) / alignment * alignment;
+    end = std::max(end, run.index + run.width);
+  }
+
+  Register add_to(Function& function) const {
+    return function.add_tuple(file, std::max(end - first, alignment),
+                              first < kFirstVirtual ? std::optional(first) : std::nullopt);
+  }
+};
+
 }  // namespace
 
 void rename_webs(Function& function) {
+  unpack_predicates(function);
   find_guarded_kills(function);
   const std::vector<unsigned> webs = Webs(function).of_runs();
-  const auto rename_all = [&](const auto& index_of) {
-    auto web = webs.begin();
-    for (Block& block : function.blocks) {
-      for (Op& op : block.ops) op.rename([&](const Run& run) { return index_of(run, *web++); });
+  std::map<unsigned, Span> spans;
+  auto web = webs.begin();
+  for (const Block& block : function.blocks) {
+    for (const Op& op : block.ops) {
+      for (const Run& run : op.runs()) {
+        if (run.file != File::kShared) spans[*web++].cover(run);
+      }
     }
-  };
-  std::map<unsigned, unsigned> widths;
-  rename_all([&](const Run& run, unsigned web) {
-    widths[web] = std::max(widths[web], std::bit_ceil(run.width));
-    return run.index;
-  });
-  std::map<unsigned, Register> firsts;
-  rename_all([&](const Run& run, unsigned web) {
-    const unsigned offset = run.index % widths[web];
-    if (!firsts.contains(web)) firsts[web] = function.add_tuple(run.file, widths[web], run.index - offset);
-    return firsts[web] + offset;
-  });
+  }
+  web = webs.begin();
+  for (Block& block : function.blocks) {
+    for (Op& op : block.ops) {
+      op.rename([&](const Run& run) {
+        Span& span = spans[*web++];
+        if (!span.tuple) span.tuple = span.add_to(function);
+        return *span.tuple + run.index - span.first;
+      });
+    }
+  }
 }
 
 }  // namespace fiber::compiler

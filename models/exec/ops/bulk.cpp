@@ -181,11 +181,10 @@ void prefetch_run(const Instruction& in, Context& context) {
 void orders_only(const Instruction& /*in*/, Context& /*context*/) {}
 
 void refine_block(Decoding& decoding, unsigned role, unsigned words) {
-  Instruction& in = decoding.instruction;
-  const Operand& block = in[role];
+  Operand& block = decoding.instruction[role];
   Decoding::require(block.index == isa::kRZ && block.value == 0 && block.uniform + words <= isa::kURZ,
                     "its addresses are blocks of uniform registers, such as [UR8]");
-  in.uniform_registers = std::max<unsigned>(in.uniform_registers, block.uniform + words);
+  block.uniform_width = words;
 }
 
 void refine_cache_hint(const Decoding& decoding, unsigned role) {
@@ -218,6 +217,10 @@ void refine_prefetch(Decoding& decoding) {
   refine_cache_hint(decoding, 2);
 }
 
+void refine_cache_control(Decoding& decoding) {
+  if (decoding.has(0)) decoding.instruction[0].uniform_width = 2;
+}
+
 constexpr Choice kRank{&Modifiers::type, "1D 2D 3D 4D 5D", true};
 constexpr Choice kIm2col{&Modifiers::mode, "- IM2COL"};
 constexpr Choice kMulticast{&Modifiers::extended, "- MULTICAST"};
@@ -247,7 +250,7 @@ constexpr Opcode kOpcodes[] = {
      refine_run},
     {"UBLKPF", OpClass::kBulkCopy, {kIntoL2}, "shared scalar name?", prefetch_run, refine_prefetch},
     {"UTMACMDFLUSH", OpClass::kBulkCommit, {}, "", orders_only},
-    {"UTMACCTL", OpClass::kUniform, {kCacheControl}, "shared?", orders_only},
+    {"UTMACCTL", OpClass::kUniform, {kCacheControl}, "shared?", orders_only, refine_cache_control},
 };
 // clang-format on
 
