@@ -1,5 +1,7 @@
 #include "hw/fiber/remote_operands.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "hw/fiber/selector.hpp"
@@ -181,10 +183,12 @@ void RemoteOperands::drop(Staged& operand) {
 
 RemoteOperands::Booking RemoteOperands::plan_booking(const WeftState& state, Staging::In& in) const {
   Booking booking{.pc = *looked_up_pc_};
+  std::size_t needed = 0;
   for (unsigned position = 0; position < isa::kSourcePositions; ++position) {
     const Selector::Location& location = selector_out_.early[position];
     if (!location.remote) continue;
     const std::uint8_t width = program_.instructions[booking.pc].sources[position].width;
+    needed += width;
     const Staged& kept = state.kept[position];
     if (kept.address == location.address && count_bits(kept.entries) == width) {
       booking.sources[position] = kept;
@@ -192,6 +196,12 @@ RemoteOperands::Booking RemoteOperands::plan_booking(const WeftState& state, Sta
       booking.sources[position].address = location.address;
       in.book[position] = {width, location.address};
     }
+  }
+  if (needed > values_.size()) {
+    throw KernelFault(program_.place_of(booking.pc),
+                      fmt::format("this has {} remote source registers, and fiber.staging.entries is {}\n"
+                                  "  hint: copy a source to the weft's own registers first",
+                                  needed, values_.size()));
   }
   return booking;
 }

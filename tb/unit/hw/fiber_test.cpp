@@ -159,6 +159,12 @@ TEST(RemoteOperands, AStarvedRequestBooksItsBank) {
   EXPECT_EQ(run(on_fiber(code, 64, {"fiber.arbiter.unlimited_ports=true"})).stats.port_conflicts, 0);
 }
 
+TEST(RemoteOperands, MoreRemoteSourcesThanCanBeStagedAreAFault) {
+  const Kernel kernel =
+      on_fiber("HMMA.SP.16832.F32 R0, V600, V604, V608, R4, 0x0", 32, {"fiber.staging.entries=10"});
+  EXPECT_THAT(failure_of(kernel, ExitStatus::kKernelFault), HasSubstr("12 remote source registers"));
+}
+
 TEST(RemoteOperands, ARemoteWriteIsAFault) {
   EXPECT_THAT(failure_of(on_fiber("MOV V8, RZ", 64), ExitStatus::kKernelFault), HasSubstr("remote write"));
 }
