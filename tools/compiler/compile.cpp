@@ -28,6 +28,33 @@ void refuse_stack(const Function& function) {
   }
 }
 
+void schedule(Function& function, const Target& target, unsigned spare_registers) {
+  tie_sums(function);
+  // Even an order that keeps no more registers live may leave the allocator more gaps.
+  if (target.placement && spare_registers != 0) {
+    place_operands(function, spare_registers);
+    copy_operands(function, spare_registers);
+  }
+  fit_operands(function, target.staging_entries);
+  hoist_loads(function, spare_registers);
+  fill_shadows(function, spare_registers);
+}
+
+/// Scheduling buys speed with registers. Where `allocate` then finds too few, it is done again with less.
+template <class Allocate>
+RegisterMap schedule_to_fit(Function& function, const Target& target, Allocate allocate) {
+  const Function unscheduled = function;
+  for (unsigned spare_registers = 32;; spare_registers = spare_registers > 8 ? 8 : 0) {
+    schedule(function, target, spare_registers);
+    try {
+      return allocate(function);
+    } catch (const InputError&) {
+      if (spare_registers == 0) throw;
+      function = unscheduled;
+    }
+  }
+}
+
 RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel, const Target& target) {
   Function function(decode_for_source(listing, kernel));
   rename_webs(function);
@@ -39,18 +66,20 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   check_uniformity(function);
   gather_lanes(function);
   rematerialise(function);
+  remove_views(function);
   fold_reads(function);
-  remove_dead_code(function);
   sink_arithmetic(function);
   fold_writes(function);
-  fill_shadows(function);
-  const bool trades_registers = limit_registers(function, kernel.registers);
-  allocate_registers(function);
   TensorMap pool{.registers = pool_registers, .subpartitions = {0, 1, 2, 3}};
   for (const Block& block : function.blocks) {
     if (block.ends_phase()) pool.phases.push_back(static_cast<unsigned>(pool.phases.size()));
   }
-  RegisterMap map = place_windows(function, {pool}, target.wefts_per_subpartition);
+  bool trades_registers = false;
+  RegisterMap map = schedule_to_fit(function, target, [&](Function& scheduled) {
+    trades_registers = limit_registers(scheduled, kernel.registers);
+    allocate_registers(scheduled);
+    return place_windows(scheduled, {pool}, target.wefts_per_subpartition);
+  });
   assign_scoreboards(function);
   assign_stalls(function);
   assign_reuse(function);

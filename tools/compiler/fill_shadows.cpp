@@ -4,6 +4,7 @@
 #include "tools/compiler/latencies.hpp"
 #include "tools/compiler/liveness.hpp"
 #include "tools/compiler/passes.hpp"
+#include "tools/compiler/pool_order.hpp"
 
 namespace fiber::compiler {
 namespace {
@@ -11,16 +12,14 @@ namespace {
 /// How far an instruction may move up, and how many more registers that may take.
 constexpr std::size_t kReach = 40;
 constexpr unsigned kExtraRegisters = 16;
-/// Beyond this, the allocator might find no aligned places.
-constexpr unsigned kMostRegisters = 232;
-
-bool is_matrix(const Op& op) { return op.op_class() == isa::OpClass::kMatrix; }
 
 bool must_keep_order(const Op& a, const Op& b) {
   const auto is_branch = [](const Op& op) {
     return op.op_class() == isa::OpClass::kBranch || op.op_class() == isa::OpClass::kSetFiberNum;
   };
-  const auto bounds_reads = [](const Op& op) { return !op.pure() && op.op_class() != isa::OpClass::kLoad; };
+  const auto bounds_reads = [](const Op& op) {
+    return !op.pure() && (op.op_class() != isa::OpClass::kLoad || op.writes_pool());
+  };
   return a.conflicts_with(b) || (!a.pure() && !b.pure()) || (is_matrix(a) && is_matrix(b)) || is_branch(a) ||
          is_branch(b) || (a.reads_pool() && bounds_reads(b)) || (b.reads_pool() && bounds_reads(a));
 }
@@ -69,15 +68,13 @@ std::vector<Op> scheduled(const std::vector<Op>& ops) {
 
 }  // namespace
 
-void fill_shadows(Function& function) {
+void fill_shadows(Function& function, unsigned spare_registers) {
   const Liveness liveness(function);
   for (unsigned b = 0; b < function.blocks.size(); ++b) {
     std::vector<Op>& ops = function.blocks[b].ops;
     if (std::ranges::none_of(ops, is_matrix)) continue;
-    std::vector<Op> candidate = scheduled(ops);
-    const unsigned allowed =
-        std::min(kMostRegisters, pressure_of(function, ops, liveness.out[b]) + kExtraRegisters);
-    if (pressure_of(function, candidate, liveness.out[b]) <= allowed) ops = std::move(candidate);
+    replace_if_it_fits(function, ops, scheduled(ops), liveness.out[b],
+                       std::min(spare_registers, kExtraRegisters));
   }
 }
 

@@ -37,6 +37,10 @@ void gather_lanes(Function& function);
 /// Recomputes after each SETFIBERNUM the values that are live across it.
 void rematerialise(Function& function);
 
+/// Removes each SETVIEW that changes nothing, and moves out of a loop one that does so in every round but the
+/// first. Until then, every block sets the view that it needs.
+void remove_views(Function& function);
+
 /// Makes instructions read V registers themselves in place of copies, moving them up past a release if need
 /// be.
 void fold_reads(Function& function);
@@ -47,8 +51,25 @@ void sink_arithmetic(Function& function);
 /// Makes instructions write V registers themselves in place of being copied there.
 void fold_writes(Function& function);
 
+/// Makes a matrix instruction write its sums where it read them, as far as a block shows that it can.
+void tie_sums(Function& function);
+
+// Each of the passes that take `spare_registers` leaves alone a block in which it would need more than those.
+
+/// Orders matrix instructions so that a fragment from the pool serves several in a row.
+void place_operands(Function& function, unsigned spare_registers);
+
+/// Copies to the weft's own registers the fragments that are still fetched many times.
+void copy_operands(Function& function, unsigned spare_registers);
+
+/// Copies V sources out of an instruction until the rest fit the staging buffer (operand_budget.cpp).
+void fit_operands(Function& function, unsigned staging_entries);
+
+/// Starts global loads early enough for the matrix instructions of their block to hide them.
+void hoist_loads(Function& function, unsigned spare_registers);
+
 /// Moves other work into the cycles between matrix instructions.
-void fill_shadows(Function& function);
+void fill_shadows(Function& function, unsigned spare_registers);
 
 /// Gives registers the ceilings that USETMAXREG implies, and refuses it in a FIBER kernel. Returns whether
 /// the kernel has one. It must then start with ptxas's `launch_registers`, since its wefts trade those.

@@ -3,6 +3,7 @@
 
 #include "tools/compiler/liveness.hpp"
 #include "tools/compiler/passes.hpp"
+#include "tools/compiler/pool_order.hpp"
 
 namespace fiber::compiler {
 namespace {
@@ -14,24 +15,21 @@ std::vector<Op> sunk(const std::vector<Op>& ops) {
   for (std::size_t i = 1; i < ops.size(); ++i) {
     stretch[i] = stretch[i - 1] + (ops[i - 1].op_class() == isa::OpClass::kBitSet ? 1 : 0);
   }
+  const std::vector<std::vector<unsigned>> dependences = register_dependences(ops);
+  constexpr unsigned kAny = ~0U;
+  std::vector<unsigned> latest(ops.size(), kAny);
+  unsigned next_branch = kAny;
   for (std::size_t i = ops.size(); i-- > 0;) {
     const Op& op = ops[i];
-    if (!op.pure() || !op.fixed_latency() || op.reads_pool() || op.op_class() == isa::OpClass::kMatrix)
-      continue;
-    std::optional<unsigned> latest;
-    for (std::size_t later = i + 1; later < ops.size(); ++later) {
-      if (op.conflicts_with(ops[later]) || ops[later].op_class() == isa::OpClass::kBranch) {
-        latest = std::min(latest.value_or(stretch[later]), stretch[later]);
-      }
-    }
-    stretch[i] = latest.value_or(stretch[i]);
+    const bool may_sink = op.pure() && op.fixed_latency() && !op.reads_pool() && !is_matrix(op);
+    if (const unsigned last = std::min(latest[i], next_branch); may_sink && last != kAny) stretch[i] = last;
+    for (const unsigned earlier : dependences[i]) latest[earlier] = std::min(latest[earlier], stretch[i]);
+    if (ends_block(op) || op.op_class() == isa::OpClass::kBranch) next_branch = stretch[i];
   }
-  std::vector<std::size_t> order(ops.size());
+  std::vector<unsigned> order(ops.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return stretch[i]; });
-  std::vector<Op> result;
-  for (const std::size_t i : order) result.push_back(ops[i]);
-  return result;
+  std::ranges::stable_sort(order, {}, [&](unsigned i) { return stretch[i]; });
+  return in_order(ops, order);
 }
 
 }  // namespace

@@ -3,9 +3,10 @@
 namespace fiber::compiler {
 namespace {
 
+const std::vector<Pass> kFillShadows{rename_webs, [](Function& function) { fill_shadows(function, 16); }};
+
 const PassCase kCases[] = {
-    {"ALoadMovesBetweenMatrixInstructionsAndASetStaysLast",
-     {rename_webs, fill_shadows},
+    {"ALoadMovesBetweenMatrixInstructionsAndASetStaysLast", kFillShadows,
      R"(HMMA.16816.F32 R0, R4, V600, R0
         HMMA.16816.F32 R8, R4, V602, R8
         LDS R12, [RZ]
@@ -16,10 +17,10 @@ const PassCase kCases[] = {
         HMMA.16816.F32 R16, R4, V602, R20
         DEPBAR.SET.EMPTY V600, 0x1
         EXIT)"},
-    {"ABarriersTallyIsReadAfterIt",
-     {rename_webs, fill_shadows},
-     "HMMA.16816.F32 R0, R4, R8, RZ\nSTS [RZ], R0\nBAR.RED.POPC 0x0, P0\nB2R.RESULT R10\nEXIT",
-     nullptr},
+    {"ABarriersTallyIsReadAfterIt", kFillShadows,
+     "HMMA.16816.F32 R0, R4, R8, RZ\nSTS [RZ], R0\nBAR.RED.POPC 0x0, P0\nB2R.RESULT R10\nEXIT", nullptr},
+    {"AReadOfThePoolStaysBeforeALoadIntoIt", kFillShadows,
+     "HMMA.16816.F32 R0, R4, V600, RZ\nHMMA.16816.F32 R8, R4, V0, RZ\nLDS V0, [RZ]\nEXIT", nullptr},
 };
 const PassSuite kSuite("FillShadows", kCases);
 
