@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "models/base/lanes.hpp"
 #include "tools/compiler/liveness.hpp"
+#include "tools/compiler/post_dominators.hpp"
 
 namespace fiber::compiler {
 namespace {
@@ -17,14 +19,16 @@ bool names_uniform_value(const std::string& name) {
 }
 
 /// Whether it makes lanes differ, whatever its sources.
-bool varies_by_nature(const Op& op) {
+bool varies_by_nature(const Op& op, bool has_stack) {
   switch (op.op_class()) {
     case OpClass::kSystemRead: return !names_uniform_value(op.text().operands.back().name);
-    case OpClass::kLoad: return op.opcode() != "LDG" && op.opcode() != "LDS";
+    case OpClass::kLoad:
+      return op.opcode() == "LD" ? has_stack : op.opcode() != "LDG" && op.opcode() != "LDS";
     case OpClass::kMatrix:
+    case OpClass::kGroupMatrix:
     case OpClass::kShuffle:
     case OpClass::kAtomic: return true;
-    default: return op.reads_pool();
+    default: return op.reads_pool() || op.opcode() == "ELECT" || op.opcode() == "RPCMOV";
   }
 }
 
@@ -37,37 +41,23 @@ bool broadcasts(const Op& op, const BitSet& varying) {
   return op.has("IDX") && is_uniform(op.operand(3)) && op.operand(4) == immediate(kLanes - 1);
 }
 
-/// The blocks between a branch and the first block that all its paths go through.
-std::vector<unsigned> region_of(const Function& function, unsigned branch) {
-  const std::vector<unsigned>& starts = function.blocks[branch].successors;
-  const std::vector<unsigned> ahead = function.reach(starts, [](unsigned) { return false; }).members();
-  std::vector<unsigned> ends;
-  std::ranges::copy_if(ahead, std::back_inserter(ends),
-                       [&](unsigned b) { return function.blocks[b].successors.empty(); });
-  // A loop that only a guarded EXIT leaves ends there.
-  if (ends.empty()) {
-    std::ranges::copy_if(ahead, std::back_inserter(ends), [&](unsigned b) {
-      return !function.blocks[b].ops.empty() && function.blocks[b].ops.back().opcode() == "EXIT";
-    });
-  }
-  const auto post_dominates = [&](unsigned candidate) {
-    const BitSet avoiding = function.reach(starts, [&](unsigned b) { return b == candidate; });
-    return candidate != branch && std::ranges::none_of(ends, [&](unsigned end) {
-             return end != candidate && avoiding.contains(end);
-           });
-  };
-  std::vector<unsigned> region = function.reach(starts, post_dominates).members();
-  std::erase_if(region, post_dominates);
-  return region;
-}
-
-bool reads_varying(const Op& op, const BitSet& varying, bool as_guard) {
-  return std::ranges::any_of(op.runs(), [&](const Run& run) {
-    if (run.written || run.file == File::kShared || (run.operand == Run::kGuard) != as_guard) return false;
-    bool varies = false;
-    for (unsigned i = 0; i < run.width; ++i) varies |= varying.contains(run.first() + i);
-    return varies;
-  });
+/// Whether its results ignore the low five bits of its source at `position`, and so give all lanes the same
+/// from fiber::id(), as id() / 128 and id() < 64 do.
+bool ignores_lane_bits(const Op& op, unsigned position) {
+  if (position + 1 == op.text().operands.size())
+    return op.opcode() == "SHF" && op.has("R") && op.has("HI") && !op.has("W") &&
+           op.operand(2).kind == isa::OperandKind::kInteger &&
+           op.operand(2).value >= std::countr_zero(kLanes);
+  const isa::OperandText& next = op.operand(position + 1);
+  if (next.kind != isa::OperandKind::kInteger || op.operand(position).negate) return false;
+  const auto low_bits = static_cast<std::uint32_t>(next.value) % kLanes;
+  constexpr unsigned kAnd = 0xc0;
+  if (op.opcode() == "LOP3")
+    return low_bits == 0 && position + 5 == op.text().operands.size() &&
+           op.operand(position + 3) == immediate(kAnd);
+  if (op.opcode() != "ISETP") return false;
+  return op.has("GE") || op.has("LT") ? low_bits == 0
+                                      : (op.has("GT") || op.has("LE")) && low_bits == kLanes - 1;
 }
 
 /// Follows the registers whose lanes may differ through the function, until nothing more turns up.
@@ -78,6 +68,8 @@ class DivergenceSearch {
         result_(result),
         definitions_(function.definitions()),
         liveness_(function),
+        joins_(post_dominators(function)),
+        has_stack_(std::ranges::none_of(function.blocks, &Block::ends_phase)),
         carried_(function.register_count()),
         entries_(function.blocks.size(), BitSet(function.register_count())),
         split_(function.blocks.size()) {}
@@ -100,11 +92,33 @@ class DivergenceSearch {
     const Op* branch = &block.ops.back();
     if (!result_.varying_guards.contains(branch) && !result_.varying_sources.contains(branch)) return changed;
     split_.insert(b);
-    for (const unsigned member : region_of(function_, b)) {
+    for (const unsigned member : region_of(b)) {
       result_.diverged.insert(member);
       note_carried(function_.blocks[member], liveness_.out[b]);
     }
     return true;
+  }
+
+  /// The blocks between a branch and the first block that all its paths go through.
+  [[nodiscard]] std::vector<unsigned> region_of(unsigned branch) const {
+    const auto joins = [&](unsigned b) { return b == joins_[branch]; };
+    std::vector<unsigned> region = function_.reach(function_.blocks[branch].successors, joins).members();
+    std::erase_if(region, joins);
+    return region;
+  }
+
+  [[nodiscard]] bool is_fiber_id(Register reg) const {
+    return definitions_[reg].size() == 1 && !definitions_[reg].front()->guarded() &&
+           definitions_[reg].front()->text().operands.back().name == "SR_FIBERID";
+  }
+
+  [[nodiscard]] bool reads_varying(const Op& op, const BitSet& varying, bool as_guard) const {
+    return std::ranges::any_of(op.runs(), [&](const Run& run) {
+      if (run.written || run.file == File::kShared || (run.operand == Run::kGuard) != as_guard) return false;
+      bool varies = false;
+      for (unsigned i = 0; i < run.width; ++i) varies |= varying.contains(run.first() + i);
+      return varies && !(is_fiber_id(run.first()) && ignores_lane_bits(op, run.operand));
+    });
   }
 
   void note_carried(const Block& skipped, const BitSet& live_at_branch) {
@@ -127,7 +141,8 @@ class DivergenceSearch {
       // With one definition, the lanes that skip it have no value to differ by.
       const bool repeatable =
           definitions_[reg].size() == 1 && op.pure() && !broadcast && op.kills() && !carried_.contains(reg);
-      if (((diverged || guard) && !repeatable) || (!broadcast && (source || varies_by_nature(op)))) {
+      if (((diverged || guard) && !repeatable) ||
+          (!broadcast && (source || varies_by_nature(op, has_stack_)))) {
         varying.insert(reg);
       } else if (op.kills()) {
         varying.erase(reg);
@@ -139,6 +154,8 @@ class DivergenceSearch {
   Divergence& result_;
   std::vector<std::vector<const Op*>> definitions_;
   Liveness liveness_;
+  std::vector<std::optional<unsigned>> joins_;
+  bool has_stack_;  ///< and so a generic address may name a different word in each lane
   BitSet carried_;  ///< registers in which lanes that skip a definition keep an earlier round's value
   std::vector<BitSet> entries_;  ///< the varying registers at the start of each block
   BitSet split_;                 ///< blocks whose branch is known to diverge

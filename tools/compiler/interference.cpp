@@ -34,6 +34,11 @@ std::vector<Register> uniforms_among(const Function& function, const BitSet& reg
   return result;
 }
 
+std::optional<unsigned> original_of(const Function& function, Register reg) {
+  const Tuple& tuple = function.tuples()[function.tuple_index(reg)];
+  return tuple.original ? std::optional(*tuple.original + reg - tuple.first) : std::nullopt;
+}
+
 /// The paths of a weft take turns with its one set of uniform registers. What one holds while it waits, no
 /// other may write. Only within one weft's reach would be enough, but uniform registers are seldom short.
 void link_across_paths(const Function& function, const Liveness& liveness, Interference::Graph& graph) {
@@ -49,7 +54,15 @@ void link_across_paths(const Function& function, const Liveness& liveness, Inter
     });
     held.insert_all(live);
   }
-  link(function, graph, uniforms_among(function, held), uniforms_among(function, written));
+  const std::vector<Register> writes = uniforms_among(function, written);
+  for (const Register reg : uniforms_among(function, held)) {
+    // ptxas knows better which paths take turns.
+    std::vector<Register> others = writes;
+    const std::optional<unsigned> original = original_of(function, reg);
+    std::erase_if(others,
+                  [&](Register other) { return original && original_of(function, other) == original; });
+    link(function, graph, {reg}, others);
+  }
 }
 
 std::vector<Register> single_vector_sources(const Op& op) {

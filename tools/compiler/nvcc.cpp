@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <set>
 
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
@@ -95,6 +96,32 @@ std::string keep_users_frames(std::string_view disassembly) {
   return kept;
 }
 
+/// ptxas tells that it has slowed wgmma down as mere information, once for each line of a PTX file that the
+/// user never sees. This gives one warning for each cause and kernel.
+std::string with_wgmma_warnings(const std::string& messages, const std::string& source) {
+  constexpr std::string_view kCodeStart = "(C75";
+  std::string result;
+  std::set<std::string> warned;
+  for (const std::string_view line : split(messages, '\n')) {
+    const std::size_t code = line.find(kCodeStart);
+    if (!line.starts_with("ptxas") || code == std::string_view::npos) {
+      if (!line.empty()) result.append(line).push_back('\n');
+      continue;
+    }
+    std::string cause(line.substr(code));
+    if (const std::size_t place = cause.find(" in around line "); place != std::string::npos) {
+      cause.erase(place, cause.find(" by compiler") - place);
+    }
+    if (!warned.insert(cause).second) continue;
+    result += fmt::format(
+        "{}: warning: nvcc has serialised wgmma, which costs speed: {}\n"
+        "  hint: touch accumulators and A fragments only before wgmma::fence and after wgmma::wait, and let "
+        "whole warpgroups take each branch\n",
+        source, cause);
+  }
+  return result;
+}
+
 }  // namespace
 
 NvccResult run_nvcc(const std::string& source, isa::Architecture architecture,
@@ -115,7 +142,7 @@ NvccResult run_nvcc(const std::string& source, isa::Architecture architecture,
   if (shown.status != 0)
     throw InputError({source}, "nvdisasm cannot read what nvcc made of it\n" + shown.err);
   auto functions = import::parse_disassembly(keep_users_frames(shown.out), source);
-  NvccResult result{{.file = source, .architecture = architecture}, messages};
+  NvccResult result{{.file = source, .architecture = architecture}, with_wgmma_warnings(messages, source)};
   for (isa::KernelText& kernel : cubin.kernels) {
     import::link(kernel, cubin, functions, source);
     for (isa::Statement& statement : kernel.statements) {

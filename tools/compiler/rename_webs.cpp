@@ -63,9 +63,10 @@ class Webs {
         if (!run.written || !op.kills()) sets_.join(current.try_emplace(reg, web).first->second, web);
       }
     }
+    const bool works_in_place =
+        op.op_class() == isa::OpClass::kGroupMatrix || (op.opcode() == "R2UR" && op.has("OR"));
     for (const auto& [reg, web] : written) {
-      // R2UR.OR has one operand for both.
-      if (op.opcode() == "R2UR" && op.has("OR") && op.reads(reg)) sets_.join(current.at(reg), web);
+      if (works_in_place && op.reads(reg)) sets_.join(current.at(reg), web);
       current[reg] = web;
     }
   }
