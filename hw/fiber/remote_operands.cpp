@@ -224,10 +224,12 @@ void RemoteOperands::commit_booking(WeftState& state, Booking booking, const Sta
   look_ahead(*state.context);
 }
 
-// Booked entries free themselves as their instructions issue; kept ones might never. The booker's own copies
-// are the likeliest to be of use, so they go only once nothing else can.
+// Booked entries free themselves as their instructions issue; kept ones might never. So a booker that has
+// other instructions to issue first waits. Its own copies are the likeliest to be of use, and go once nothing
+// else can.
 void RemoteOperands::make_room(const WeftState& booker) {
-  const bool last_resort = booker.bookings.empty() && reads_.empty();
+  if (!booker.bookings.empty()) return;
+  const bool last_resort = reads_.empty();
   for (WeftState& state : wefts_) {
     if (&state == &booker && !last_resort) continue;
     for (Staged& operand : state.kept) drop(operand);

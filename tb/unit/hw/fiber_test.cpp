@@ -147,6 +147,19 @@ TEST(RemoteOperands, ReuseKeepsTheStagedCopyUpToABoundary) {
   EXPECT_EQ(reads("SETVIEW 0x0"), 2);
 }
 
+TEST(RemoteOperands, AnEarlyBookingLeavesAnotherWeftsKeptCopy) {
+  constexpr unsigned kFragments = 16;
+  std::string code;
+  for (unsigned i = 0; i < 4 * kFragments; ++i) {
+    const std::string sums = "R" + std::to_string(8 + i % 4 * 4);
+    code += "HMMA.16816.F32 " + sums + ", V" + std::to_string(512 + i / 4 * 4) +
+            (i % 4 == 3 ? "" : ".reuse") + ", R6, " + sums + " ; stall=8\n";
+  }
+  // Wefts 0 and 4 share a staging buffer, and weft 1 has the registers at home.
+  constexpr unsigned kLeast = 4 * 4 * kFragments;
+  EXPECT_LE(run(on_fiber(code, 5 * kLanes)).stats.remote_reads, kLeast + kLeast / 10);
+}
+
 TEST(RemoteOperands, AStarvedRequestBooksItsBank) {
   // Weft 0 reads its even bank in every cycle, far longer than weft 1 should have to wait for it.
   const std::string code =
