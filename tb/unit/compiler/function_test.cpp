@@ -35,6 +35,37 @@ const PassCase kCases[] = {
         BRA `(.L_return_1)
         .L_call_3_4:
         BRA `(.L_return_3))"},
+    {"AJumpTableBecomesASearch",
+     {},
+     R"(.constant 2 30000000 20000000 30000000 40000000
+        LDC R4, c[0x2][R9]
+        BRX R4 -0x20
+        one:
+        EXIT
+        two:
+        EXIT
+        three:
+        EXIT)",
+     R"(LDC R4, c[0x2][R9]
+        MOV R0, R4
+        ISETP.GE.AND P0, PT, R0, 0x30, PT
+        @P0 BRA `(.L_switch_1_1)
+        BRA `(one)
+        .L_switch_1_1:
+        ISETP.GE.AND P0, PT, R0, 0x40, PT
+        @P0 BRA `(three)
+        BRA `(two)
+        one:
+        EXIT
+        two:
+        EXIT
+        three:
+        EXIT)"},
+    {"AJumpNeedsItsTable",
+     {},
+     R"(BRX R2 -0x10
+        EXIT)",
+     "error: cannot find this branch's table"},
 };
 const PassSuite kSuite("Function", kCases);
 
