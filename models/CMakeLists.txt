@@ -1,4 +1,4 @@
-fiber_library(fiber_models base isa numerics exec exec/ops check config launch LINK fmt::fmt)
+fiber_library(fiber_models base isa numerics exec exec/ops check config control launch LINK fmt::fmt)
 target_link_libraries(fiber_models PRIVATE PkgConfig::hwy PkgConfig::toml)
 
 # Instruction semantics are loops over 32 lanes, for the vectoriser.

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "models/check/weak_bits.hpp"
+
 namespace fiber::check {
 namespace {
 
@@ -41,7 +43,10 @@ class Checks : public exec::Observer {
 
 }  // namespace
 
-Checker::Checker(const exec::Program& /*program*/) {}
+Checker::Checker(const exec::Program& program) {
+  kinds_.push_back(weak_bits_check(program));
+  summary_.checks.emplace_back("weak_control_bits");
+}
 
 Checker::~Checker() = default;
 

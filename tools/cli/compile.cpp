@@ -2,9 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <optional>
+
 #include "models/base/files.hpp"
+#include "models/exec/program.hpp"
 #include "models/isa/fasm.hpp"
 #include "tools/compiler/compile.hpp"
+#include "tools/import/import.hpp"
 
 namespace fiber::cli {
 namespace {
@@ -72,22 +77,62 @@ Json to_json(const compiler::RegisterMap& map, const isa::KernelText& kernel) {
       .set("phases", phases);
 }
 
-}  // namespace
-
-report::Report compile_command(const CompileOptions& options, FileUses& files) {
-  const config::Config machine = load_machine(options.machine, "a100-fiber", files);
+compiler::Compilation from_cuda(const CompileOptions& options, const config::Config& machine,
+                                const compiler::Target& target) {
+  if (options.control_bits_only)
+    throw InputError({options.source}, "--control-bits-only takes a .fasm or a .cubin");
   if (!machine.fiber.enabled) {
     throw InputError({},
                      fmt::format("{} has no FIBER units\n  hint: use its FIBER twin, or build with nvcc and "
                                  "`fiber import`",
                                  machine.name));
   }
+  return compiler::compile(options.source, target, options.definitions);
+}
+
+bool uses_fiber(const isa::Listing& listing) {
+  return std::ranges::any_of(listing.kernels, [&](const isa::KernelText& kernel) {
+    return exec::decode(listing, kernel).uses_fiber;
+  });
+}
+
+compiler::Compilation from_listing(const isa::Listing& listing, const CompileOptions& options,
+                                   const config::Config& machine, const compiler::Target& target) {
+  const Place place{options.source};
+  if (!options.definitions.empty()) throw InputError(place, "-D is for CUDA, and this is already compiled");
+  if (listing.architecture != target.architecture) {
+    throw InputError(place, fmt::format("it is for {}, and {} runs {}", isa::name_of(listing.architecture),
+                                        machine.name, isa::name_of(target.architecture)));
+  }
+  if (!options.control_bits_only && uses_fiber(listing)) {
+    throw InputError(
+        place,
+        "it already has FIBER's instructions, so its registers are placed\n  hint: use --control-bits-only");
+  }
+  compiler::Compilation compiled = options.control_bits_only
+                                       ? compiler::Compilation{compiler::recompute_control_bits(listing)}
+                                       : compiler::rewrite(listing, target);
+  if (!machine.fiber.enabled && uses_fiber(compiled.listing))
+    throw InputError(place, fmt::format("it needs FIBER's units, and {} has none\n  hint: use its FIBER twin",
+                                        machine.name));
+  return compiled;
+}
+
+}  // namespace
+
+report::Report compile_command(const CompileOptions& options, FileUses& files) {
   files.reads(options.source);
   files.writes(options.output);
+  std::optional<isa::Listing> given;
+  if (options.source.ends_with(".fasm") || options.source.ends_with(".cubin"))
+    given = import::load_listing(options.source);
+  const bool hopper = given && given->architecture == isa::Architecture::kSm90a;
+  const config::Config machine = load_machine(options.machine, hopper ? "h100-fiber" : "a100-fiber", files);
   files.check();
   compiler::Target target = compiler::target_of(machine);
   target.placement = !options.no_placement;
-  const compiler::Compilation compiled = compiler::compile(options.source, target, options.definitions);
+  const compiler::Compilation compiled =
+      given ? from_listing(*given, options, machine, target) : from_cuda(options, machine, target);
   fmt::print(stderr, "{}", compiled.warnings);
   write_file(options.output, isa::to_text(compiled.listing));
 
@@ -97,6 +142,13 @@ report::Report compile_command(const CompileOptions& options, FileUses& files) {
   for (std::size_t i = 0; i < compiled.maps.size(); ++i) {
     text += compiler::describe(compiled.maps[i]);
     kernels.push_back(to_json(compiled.maps[i], compiled.listing.kernels[i]));
+  }
+  if (options.control_bits_only) {
+    for (const isa::KernelText& kernel : compiled.listing.kernels) {
+      text +=
+          fmt::format("{}: new control bits for {} instructions\n", kernel.name, kernel.statements.size());
+      kernels.push_back(Json().set("name", kernel.name).set("instructions", kernel.statements.size()));
+    }
   }
   return {report::new_report()
               .set("listing", options.output)

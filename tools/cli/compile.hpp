@@ -14,6 +14,7 @@ struct CompileOptions {
   MachineOptions machine;
   std::vector<std::string> definitions;  ///< each NAME or NAME=VALUE
   bool no_placement = false;
+  bool control_bits_only = false;
 };
 
 report::Report compile_command(const CompileOptions& options, FileUses& files);

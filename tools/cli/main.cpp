@@ -203,11 +203,14 @@ void add_import(CommandLine& line) {
 
 void add_compile(CommandLine& line) {
   const auto [flags, options] = line.add("compile", "Build a FIBER kernel from CUDA", compile_command);
-  flags.add_option("SOURCE", options.source, "CUDA that includes <fiber.cuh>")->required();
+  flags.add_option("SOURCE", options.source, "CUDA that includes <fiber.cuh>, a .fasm or a .cubin")
+      ->required();
   flags.add_option("-o,--output", options.output, "The listing to write")->type_name("FASM")->required();
   add_machine(flags, options.machine, "a100-fiber");
   add_definitions(flags, options.definitions);
   flags.add_flag("--no-placement", options.no_placement, "Leave matrix operands where they are, to compare");
+  flags.add_flag("--control-bits-only", options.control_bits_only,
+                 "Recompute a listing's control bits, and change nothing else");
 }
 
 void add_config(CommandLine& line) {

@@ -1,77 +1,117 @@
 #include <algorithm>
-#include <map>
+#include <array>
+#include <cstdint>
+#include <utility>
 
-#include "tools/compiler/instruction_graph.hpp"
-#include "tools/compiler/latencies.hpp"
-#include "tools/compiler/passes.hpp"
+#include "models/control/latencies.hpp"
+#include "tools/compiler/control_bits.hpp"
+#include "tools/compiler/control_margins.hpp"
 
 namespace fiber::compiler {
 namespace {
 
-constexpr unsigned kLongestStall = 15;
 constexpr unsigned kLongestStallWithoutYield = 11;
 
-bool waits_on_scoreboard_of(const Op& setter, const Op& waiter) {
-  const unsigned raised = 1U << setter.control().write_scoreboard | 1U << setter.control().read_scoreboard;
-  const unsigned counted = waiter.op_class() == isa::OpClass::kDependence ? 1U << waiter.operand(0).index : 0;
-  return (raised & (waiter.control().wait_mask | counted)) != 0;
+/// As ptxas does, arithmetic lets other wefts go first in a long stall, and otherwise about every 12 cycles.
+bool gives_way(const control::Profile& op, unsigned cycles_since_yield) {
+  const unsigned stall = op.control.stall;
+  return op.computes() && op.pipe != control::Pipe::kMatrix &&
+         (stall >= 3 || (stall == 2 && cycles_since_yield >= 12));
 }
 
-unsigned distance_between(const Op& earlier, const Op& later) {
-  return std::max({required_distance(earlier, later), issue_interval(earlier, later),
-                   waits_on_scoreboard_of(earlier, later) ? kScoreboardDistance : 0});
+bool waits_on_scoreboard_of(const control::Profile& setter, const control::Profile& waiter) {
+  return std::ranges::any_of(std::array{setter.control.write_scoreboard, setter.control.read_scoreboard},
+                             [&](unsigned scoreboard) {
+                               return scoreboard != isa::kNoScoreboard &&
+                                      ((waiter.control.wait_mask >> scoreboard & 1) != 0 ||
+                                       waiter.decoded->scoreboard_limits[scoreboard] != UINT8_MAX);
+                             });
 }
 
-/// The stall that `previous` needs for the sake of `later`, which follows it, over all paths that lead there.
-unsigned stall_for(const InstructionGraph& graph, const std::vector<unsigned>& stalls, unsigned previous,
-                   const Op& later) {
-  unsigned stall = 0;
-  std::map<unsigned, unsigned> ages;  // the fewest cycles from an instruction's issue to that of `previous`
-  for (std::vector<std::pair<unsigned, unsigned>> pending{{previous, 0}}; !pending.empty();) {
-    const auto [at, age] = pending.back();
-    pending.pop_back();
-    if (age >= kLongestDistance || (ages.contains(at) && ages[at] <= age)) continue;
-    ages[at] = age;
-    stall = std::max(stall + age, distance_between(*graph.ops[at], later)) - age;
-    for (const unsigned earlier : graph.predecessors[at])
-      pending.emplace_back(earlier, age + stalls[earlier]);
+/// `exclusive`: no lane runs both.
+unsigned distance_between(const control::Profile& earlier, const control::Profile& later, bool exclusive) {
+  return std::max({exclusive || earlier.never_runs || later.never_runs ? 0 : safe_distance(earlier, later),
+                   control::issue_interval(earlier, later),
+                   waits_on_scoreboard_of(earlier, later) ? control::kScoreboardDistance : 0});
+}
+
+class StallAssignment {
+ public:
+  explicit StallAssignment(const control::Code& code) : code_(code), ages_(code.size(), kUnseen) {
+    for (const control::Profile& op : code.profiles) stalls_.push_back(safe_stall(op));
   }
-  return stall;
-}
 
-void set_stall(Op& op, unsigned stall) {
-  op.control().stall = static_cast<std::uint8_t>(stall);
-  op.control().yield = stall > kLongestStallWithoutYield;
-}
+  /// Stalls only grow, so a distance that is met stays met.
+  std::vector<unsigned> run() && {
+    for (unsigned at = 0; at < code_.size(); ++at) {
+      for (const unsigned previous : code_.predecessors[at]) hold_back(code_.profiles[at], previous);
+    }
+    return std::move(stalls_);
+  }
+
+ private:
+  /// A way back from some instruction to `at`.
+  struct Step {
+    unsigned at = 0;
+    unsigned age = 0;  ///< in cycles
+    bool same_guard = true;
+  };
+  static constexpr std::array kUnseen{control::kLongestDistance, control::kLongestDistance};
+
+  /// What one stall count cannot give, those before it take on.
+  void hold_back(const control::Profile& later, unsigned previous) {
+    const unsigned own = distance_between(code_.profiles[previous], later, false);
+    const unsigned needed = stall_for(later, {previous});
+    stalls_[previous] = std::max(stalls_[previous], std::min(needed, std::max(own, kLongestStall)));
+    if (needed <= stalls_[previous]) return;
+    const unsigned given = stalls_[previous];
+    for (const unsigned before : code_.predecessors[previous])
+      stalls_[before] = std::max(stalls_[before] + given, stall_for(later, {before, 0, false})) - given;
+  }
+
+  /// The cycles from the issue of `start.at` to that of `later`, over all paths that lead there.
+  unsigned stall_for(const control::Profile& later, Step start) {
+    unsigned stall = 0;
+    steps_ = {start};
+    for (std::size_t next = 0; next < steps_.size();) {
+      Step step = steps_[next++];
+      const control::Profile& op = code_.profiles[step.at];
+      step.same_guard = step.same_guard && !op.changes_guard_of(later);
+      unsigned& youngest = ages_[step.at][step.same_guard ? 1 : 0];
+      if (youngest <= step.age) continue;
+      youngest = step.age;
+      const bool exclusive = step.same_guard && op.has_opposite_guard(later);
+      stall = std::max(stall + step.age, distance_between(op, later, exclusive)) - step.age;
+      for (const unsigned earlier : code_.predecessors[step.at])
+        steps_.push_back({earlier, step.age + stalls_[earlier], step.same_guard});
+    }
+    for (const Step& step : steps_) ages_[step.at] = kUnseen;
+    return stall;
+  }
+
+  const control::Code& code_;
+  std::vector<unsigned> stalls_;
+  std::vector<Step> steps_;
+  std::vector<std::array<unsigned, 2>> ages_;  ///< the least of the steps so far, by `same_guard`
+};
 
 }  // namespace
 
-void assign_stalls(Function& function) {
-  const InstructionGraph graph(function);
-  std::vector<unsigned> stalls;
-  for (const Op* op : graph.ops) stalls.push_back(least_stall(*op));
-  // Stalls only grow, so a distance that is met stays met.
-  for (unsigned at = 0; at < graph.ops.size(); ++at) {
-    for (const unsigned previous : graph.predecessors[at]) {
-      stalls[previous] = std::max(stalls[previous], stall_for(graph, stalls, previous, *graph.ops[at]));
-    }
+void set_stall(isa::Control& control, unsigned cycles) {
+  control.stall = static_cast<std::uint8_t>(cycles > kLongestStall ? 0 : cycles);
+  control.yield = cycles > kLongestStallWithoutYield;
+}
+
+std::vector<unsigned> assign_stalls(control::Code& code) {
+  std::vector<unsigned> stalls = StallAssignment(code).run();
+  for (unsigned i = 0, since_yield = 0; i < code.size(); ++i) {
+    control::Profile& op = code.profiles[i];
+    set_stall(op.control, stalls[i]);
+    since_yield += stalls[i];
+    op.control.yield |= gives_way(op, since_yield);
+    if (op.control.yield) since_yield = 0;
   }
-  auto stall = stalls.begin();
-  for (Block& block : function.blocks) {
-    std::vector<Op> ops;
-    for (Op& op : block.ops) {
-      set_stall(op, std::min(*stall, kLongestStall));
-      ops.push_back(op);
-      // A NOP takes the rest. After a branch it would be on one path only.
-      if (*stall > kLongestStall) {
-        Op filler = function.maker_for(op)("NOP", {});
-        set_stall(filler, *stall - kLongestStall);
-        ops.insert(jumps(op) ? ops.end() - 1 : ops.end(), filler);
-      }
-      ++stall;
-    }
-    block.ops = std::move(ops);
-  }
+  return stalls;
 }
 
 }  // namespace fiber::compiler

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "models/control/static_check.hpp"
 #include "models/isa/fasm.hpp"
-#include "tools/compiler/control_check.hpp"
+#include "tools/compiler/control_bits.hpp"
 #include "tools/compiler/nvcc.hpp"
 #include "tools/compiler/passes.hpp"
 
@@ -80,31 +81,45 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
     allocate_registers(scheduled);
     return place_windows(scheduled, {pool}, target.wefts_per_subpartition);
   });
-  assign_scoreboards(function);
-  assign_stalls(function);
-  assign_reuse(function);
 
   map.kernel = kernel.name;
   if (trades_registers) map.launch_registers = kernel.registers;
   kernel.registers = map.launch_registers;
   kernel.statements = function.statements();
+  assign_control_bits(listing, kernel, LongStalls::kAddNop);
   return map;
 }
 
+/// What is checked is what a later run will read.
+isa::Listing checked(const isa::Listing& written) {
+  isa::Listing listing = isa::parse_listing(isa::to_text(written), written.file + " (compiled)");
+  for (const isa::KernelText& kernel : listing.kernels) {
+    const exec::Program program = exec::decode(listing, kernel);
+    for (const control::Weakness& weakness : control::check_all_paths(program)) {
+      const std::string cause = control::describe(weakness, program);
+      // No control bit can stand in for a missing WARPGROUP.DEPBAR.
+      if (program.instructions[weakness.earlier].op_class == isa::OpClass::kGroupMatrix)
+        throw InputError({written.file}, cause);
+      throw std::logic_error("the compiler's control bits are too weak: " + cause);
+    }
+  }
+  return listing;
+}
+
 }  // namespace
+
+isa::Listing recompute_control_bits(isa::Listing listing) {
+  for (isa::KernelText& kernel : listing.kernels)
+    assign_control_bits(listing, kernel, LongStalls::kKeepInstructions);
+  return checked(listing);
+}
 
 Compilation rewrite(const isa::Listing& marked, const Target& target) {
   Compilation result{.listing = marked};
   for (isa::KernelText& kernel : result.listing.kernels) {
     result.maps.push_back(rewrite_kernel(marked, kernel, target));
   }
-  // What is checked is what a later run will read.
-  result.listing = isa::parse_listing(isa::to_text(result.listing), marked.file + " (compiled)");
-  for (const isa::KernelText& kernel : result.listing.kernels) {
-    const std::vector<ControlFault> faults = check_control(exec::decode(result.listing, kernel));
-    if (!faults.empty())
-      throw std::logic_error("the compiler's control bits are too weak: " + faults.front().cause);
-  }
+  result.listing = checked(result.listing);
   return result;
 }
 

@@ -16,6 +16,10 @@ struct Compilation {
   std::string warnings;           ///< nvcc's
 };
 
+/// Replaces every control bit, and leaves instructions, their order and their registers alone. Throws
+/// InputError.
+isa::Listing recompute_control_bits(isa::Listing listing);
+
 /// Rewrites what nvcc made of a source with fiber.cuh's marks. Needs no CUDA tools. Throws InputError.
 Compilation rewrite(const isa::Listing& marked, const Target& target);
 inline Compilation rewrite(const isa::Listing& marked, unsigned wefts_per_subpartition) {

@@ -1,36 +1,46 @@
-// The distances that hardware needs between instructions and does not enforce itself.
-//
-// They are the least that ptxas 13.0 was seen to leave between such a pair; where it gave no example, the
-// most similar pair stands in. A test shows that none is longer than the listings of tb/silicon allow.
+// The table of models/control, for passes that run before registers are physical.
 #pragma once
 
+#include "models/control/latencies.hpp"
+#include "models/control/waits.hpp"
 #include "tools/compiler/op.hpp"
 
 namespace fiber::compiler {
 
-/// No distance is longer.
-inline constexpr unsigned kLongestDistance = 25;
-/// A scoreboard goes up a cycle after its instruction issues.
-inline constexpr unsigned kScoreboardDistance = 2;
+using control::Awaited;
+using control::kLongestDistance;
 
-/// The cycles from the issue of `earlier` to that of `later`, for all that no scoreboard guards. 0: any.
-unsigned required_distance(const Op& earlier, const Op& later);
+/// It points into `op`.
+inline control::Profile profile_of(const Op& op) {
+  control::Profile profile(op.architecture(), op.text(), op.decoded());
+  profile.clear_accesses();
+  for (const Run& run : op.runs()) {
+    profile.add({.file = static_cast<control::File>(run.file),
+                 .index = run.index,
+                 .width = run.width,
+                 .written = run.written,
+                 .guards = run.operand == Run::kGuard,
+                 .pooled = run.file == File::kShared});
+  }
+  return profile;
+}
 
-/// The stall count that it needs whatever follows.
-unsigned least_stall(const Op& op);
+inline unsigned required_distance(const Op& earlier, const Op& later) {
+  return control::required_distance(profile_of(earlier), profile_of(later));
+}
 
-/// The cycles for which `earlier` keeps `later` out of their pipe. Hardware does enforce this one.
-unsigned issue_interval(const Op& earlier, const Op& later);
+inline unsigned issue_interval(const Op& earlier, const Op& later) {
+  return control::issue_interval(profile_of(earlier), profile_of(later));
+}
 
-/// About how long an instruction without a fixed latency takes to give its results, or else to read its
-/// sources. For choices that affect only speed.
-unsigned usual_cycles(const Op& op, bool results);
+inline unsigned least_stall(const Op& op) { return control::least_stall(profile_of(op)); }
 
-/// What `later` must wait for, by scoreboard, of an instruction without a fixed latency.
-struct Awaited {
-  bool sources = false;  ///< that it has read its sources
-  bool results = false;
-};
-Awaited awaited_of(const Op& earlier, const Op& later);
+inline Awaited awaited_of(const Op& earlier, const Op& later) {
+  return control::awaited_of(profile_of(earlier), profile_of(later));
+}
+
+inline unsigned usual_cycles(const Op& op, bool results) {
+  return control::usual_cycles(profile_of(op), results);
+}
 
 }  // namespace fiber::compiler

@@ -1,5 +1,5 @@
 // The passes, in the order that they run. Each is in the file of its name, and throws InputError, at the CUDA
-// source line where it can, for what it cannot map.
+// source line where it can, for what it cannot map. Those of control_bits.hpp come last.
 #pragma once
 
 #include "tools/compiler/function.hpp"
@@ -81,14 +81,5 @@ void allocate_registers(Function& function);
 /// Packs each phase's wefts round its tensors, and sets their windows after its SETFIBERNUM.
 RegisterMap place_windows(Function& function, const std::vector<TensorMap>& tensors,
                           unsigned wefts_per_subpartition);
-
-/// Replaces all scoreboards and wait masks, but for those that count groups of asynchronous copies.
-void assign_scoreboards(Function& function);
-
-/// Replaces all stall counts and yield flags.
-void assign_stalls(Function& function);
-
-/// Replaces all reuse flags.
-void assign_reuse(Function& function);
 
 }  // namespace fiber::compiler

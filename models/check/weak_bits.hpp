@@ -1,0 +1,13 @@
+// Control bits that are too weak for a dependence, along the path that each weft runs.
+#pragma once
+
+#include <memory>
+
+#include "models/exec/observer.hpp"
+
+namespace fiber::check {
+
+/// It points into `program`.
+std::unique_ptr<exec::ObserverFactory> weak_bits_check(const exec::Program& program);
+
+}  // namespace fiber::check

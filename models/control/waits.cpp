@@ -1,0 +1,108 @@
+#include "models/control/waits.hpp"
+
+#include <algorithm>
+
+#include "models/control/latencies.hpp"
+
+namespace fiber::control {
+namespace {
+
+using isa::OpClass;
+
+bool accesses_shared_memory(const Profile& op) {
+  return op.kind == Kind::kSharedLoad || op.kind == Kind::kSharedStore || op.kind == Kind::kSharedAtomic ||
+         op.kind == Kind::kGeneric;
+}
+
+bool is_hopper_cta_fence(const Profile& op) { return op.kind == Kind::kCtaFence && !op.ampere; }
+
+/// The waits that ptxas always leaves between two instructions that share no register.
+Awaited awaited_for_order(const Profile& earlier, const Profile& later) {
+  const bool publishes = later.op_class == OpClass::kBarrier || later.op_class == OpClass::kBitSet;
+  if (earlier.op_class == OpClass::kProxyFence)
+    return {.results = publishes || later.op_class == OpClass::kMbarrier};
+  if (earlier.kind == Kind::kMbarrierWrite)
+    return {.results = publishes || later.op_class == OpClass::kFence};
+  if (is_hopper_cta_fence(earlier)) return {.sources = later.op_class == OpClass::kProxyFence};
+  // A store of RZ to a constant address has no register, but a set still follows it.
+  const bool released = later.op_class == OpClass::kBitSet && accesses_shared_memory(earlier);
+  return {.sources = released, .results = released && earlier.written != 0};
+}
+
+/// Instructions of one queue read their sources in order.
+unsigned queue_of(const Profile& op) {
+  const bool memory = (op.op_class >= OpClass::kShuffle && op.op_class <= OpClass::kAsyncCopy) ||
+                      (op.op_class == OpClass::kMbarrier && op.kind != Kind::kMbarrierWrite);
+  return static_cast<unsigned>(memory ? OpClass::kLoad : op.op_class);
+}
+
+bool reads_result_of(const Profile& later, const Profile& earlier) {
+  return std::ranges::any_of(later.accesses,
+                             [&](const Access& access) { return !access.written && earlier.writes(access); });
+}
+
+}  // namespace
+
+unsigned usual_cycles(const Profile& op, bool results) {
+  const bool global = op.op_class >= OpClass::kLoad && op.op_class <= OpClass::kAsyncCopy &&
+                      (op.kind == Kind::kOther || op.kind == Kind::kGeneric);
+  if (results) return global ? 400 : 30;
+  return global || op.op_class == OpClass::kBulkCopy ? 40 : 12;
+}
+
+bool reads_late(const Profile& op) { return op.pipe == Pipe::kQueued || is_hopper_cta_fence(op); }
+
+bool writes_late(const Profile& op) {
+  return op.pipe == Pipe::kQueued && (op.written != 0 || op.signals_its_end());
+}
+
+bool reads_late(const Profile& op, const Access& source) {
+  return source.is_vector() || (source.file == File::kUniform && op.is_uniform_command());
+}
+
+bool read_in_order(const Profile& earlier, const Profile& later) {
+  return later.pipe == Pipe::kQueued && queue_of(earlier) == queue_of(later);
+}
+
+bool finish_in_order(const Profile& earlier, const Profile& later) {
+  const auto on_chip = [](const Profile& op) {
+    return op.kind == Kind::kSharedLoad || op.kind == Kind::kShuffle;
+  };
+  if (earlier.kind == Kind::kSharedAtomic) return later.kind == Kind::kSharedAtomic;
+  const bool may_miss = earlier.op_class == OpClass::kLoad || earlier.op_class == OpClass::kAtomic;
+  return (on_chip(earlier) && on_chip(later)) ||
+         (!may_miss && later.pipe == Pipe::kQueued && earlier.op_class == later.op_class);
+}
+
+Awaited awaited_of(const Profile& earlier, const Profile& later) {
+  if (!reads_late(earlier) ||
+      (later.computes() && !earlier.may_clash_with(later) && !later.decoded->sets_base))
+    return {};
+  Awaited awaited = awaited_for_order(earlier, later);
+  const bool publishes = later.op_class == OpClass::kBitSet || settles_pool(earlier, later);
+  for (const Access& first : earlier.accesses) {
+    if (!first.written && !reads_late(earlier, first)) continue;
+    const bool drained = moves_registers(later) || (publishes && first.pooled);
+    // A later instruction of the same queue writes after this one has read, and may finish after it too.
+    const bool in_order = first.written ? finish_in_order(earlier, later) && !reads_result_of(later, earlier)
+                                        : read_in_order(earlier, later);
+    const auto clashes = [&](const Access& second) { return first.clashes_with(second); };
+    // An atomic's predicate tells of its address, and comes as that is read.
+    const bool result = first.written && (first.is_vector() || earlier.op_class != OpClass::kAtomic);
+    if (drained || (!in_order && std::ranges::any_of(later.accesses, clashes)))
+      (result ? awaited.results : awaited.sources) = true;
+  }
+  return awaited;
+}
+
+bool disturbs_product(const Profile& earlier, const Profile& later) {
+  if (later.pipe == Pipe::kGroup || later.op_class == OpClass::kGroupArrive || !earlier.may_clash_with(later))
+    return false;
+  return std::ranges::any_of(earlier.accesses, [&](const Access& first) {
+    return first.file == File::kVector && !first.pooled &&
+           std::ranges::any_of(later.accesses,
+                               [&](const Access& second) { return first.clashes_with(second); });
+  });
+}
+
+}  // namespace fiber::control
