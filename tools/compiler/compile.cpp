@@ -59,7 +59,8 @@ RegisterMap schedule_to_fit(Function& function, const Target& target, Allocate a
 RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel, const Target& target) {
   Function function(decode_for_source(listing, kernel));
   rename_webs(function);
-  const unsigned pool_registers = lower_marks(function);
+  lower_marks(function);
+  const std::vector<TensorMap> tensors = map_pool(function, kernel);
   hold_products(function);
   remove_dead_code(function);
   if (std::ranges::any_of(function.blocks, &Block::ends_phase)) refuse_stack(function);
@@ -71,15 +72,11 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   fold_reads(function);
   sink_arithmetic(function);
   fold_writes(function);
-  TensorMap pool{.registers = pool_registers, .subpartitions = {0, 1, 2, 3}};
-  for (const Block& block : function.blocks) {
-    if (block.ends_phase()) pool.phases.push_back(static_cast<unsigned>(pool.phases.size()));
-  }
   bool trades_registers = false;
   RegisterMap map = schedule_to_fit(function, target, [&](Function& scheduled) {
     trades_registers = limit_registers(scheduled, kernel.registers);
     allocate_registers(scheduled);
-    return place_windows(scheduled, {pool}, target.wefts_per_subpartition);
+    return place_windows(scheduled, tensors, target.wefts_per_subpartition);
   });
 
   map.kernel = kernel.name;

@@ -7,20 +7,9 @@
 #include <vector>
 
 #include "tools/compiler/function.hpp"
+#include "tools/compiler/known_bits.hpp"
 
 namespace fiber::compiler {
-
-/// The lowest `count` bits of a number are those of `value`, whose other bits are 0.
-struct LowBits {
-  unsigned count = 0;
-  std::uint32_t value = 0;
-
-  [[nodiscard]] bool constant() const { return count == 32; }
-  bool operator==(const LowBits&) const = default;
-};
-
-LowBits operator+(LowBits a, LowBits b);
-LowBits operator*(LowBits a, LowBits b);
 
 /// A number as `constant` plus each term's register, shifted left.
 struct Sum {
@@ -40,7 +29,7 @@ class KnownValues {
  public:
   explicit KnownValues(const Function& function);
 
-  [[nodiscard]] LowBits low_bits(const Sum::Term& term) const;
+  [[nodiscard]] KnownBits bits_of(const Sum::Term& term) const;
   /// An operand that is an address, a register or an immediate, with the constants that were added to its
   /// registers taken out.
   [[nodiscard]] Sum sum_of(const Op& reader, unsigned position) const;
@@ -57,8 +46,6 @@ class KnownValues {
   };
 
   [[nodiscard]] std::optional<Offset> offset_of(Register reg, const Op& op) const;
-  [[nodiscard]] std::optional<LowBits> operand_bits(const isa::OperandText& operand) const;
-  [[nodiscard]] std::optional<LowBits> result_bits(const Op& op) const;
   /// Returns whether less is known of the register now.
   bool merge_definition(Register reg, const Op& op);
   void note_local_constants(const Block& block);
@@ -72,7 +59,7 @@ class KnownValues {
   std::vector<std::vector<const Op*>> definitions_;
   std::map<Register, Offset> offsets_;  ///< registers that all their definitions make another plus a constant
   BitSet outliving_;  ///< those that are still live when the root of their chain of bases changes
-  std::vector<std::optional<LowBits>> bits_;  ///< empty: no definition has been seen yet
+  RegisterBits bits_;
 };
 
 }  // namespace fiber::compiler

@@ -14,10 +14,13 @@ void unpack_predicates(Function& function);
 /// Gives each web of definitions and uses a virtual register, so that ptxas's allocation binds no later pass.
 void rename_webs(Function& function);
 
-/// Turns fiber.cuh's marks into FIBER's instructions, and pool accesses into moves from and to V registers.
-/// Each SETFIBERNUM ends its block, and an empty block follows. Returns the pool's registers in each
-/// subpartition.
-unsigned lower_marks(Function& function);
+/// Turns fiber.cuh's marks into FIBER's instructions, but for those on tensors. Each SETFIBERNUM ends its
+/// block, and an empty block follows.
+void lower_marks(Function& function);
+
+/// Gives the pools' tensors registers, and turns their marks into instructions: the passes of
+/// pool_access.hpp. Adds the constants that those need to `kernel`.
+std::vector<TensorMap> map_pool(Function& function, isa::KernelText& kernel);
 
 /// Makes each WARPGROUP.ARRIVE and WARPGROUP.DEPBAR hold the registers of the products that it orders, so
 /// that no pass moves an access to them across it.

@@ -190,15 +190,6 @@ TEST_F(WithNvcc, TheCommandTakesOddPathsAndDefinitions) {
   EXPECT_EQ(read_file(folder.path("k.fasm")), listing);
 }
 
-TEST_F(WithNvcc, ARemoteWriteDoesNotCompile) {
-  const toolchain::TemporaryFolder folder;
-  write_file(folder.path("k.cu"),
-             "#include <fiber.cuh>\nstruct P { fiber::Token t; };\n__global__ void k() { fiber::pool<P>(1).t "
-             "= 1; }\n");
-  EXPECT_THAT(error_of([&] { compile(folder.path("k.cu"), {.wefts_per_subpartition = 64}); }),
-              HasSubstr("k.cu(3): error"));
-}
-
 TEST(CompileCommand, RefusesBadInputBeforeItNeedsNvcc) {
   const std::string source = source_path("tb/unit/compiler/kernels/working.cu");
   const std::pair<std::vector<std::string>, const char*> cases[] = {

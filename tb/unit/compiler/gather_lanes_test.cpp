@@ -5,13 +5,14 @@ namespace {
 
 const PassCase kCases[] = {
     {"APathSetsItsViewAgainAfterOthersMayHaveRun",
-     {rename_webs, lower, gather_lanes},
+     {rename_webs, gather_lanes},
      R"(S2R R0, SR_LANEID
         ISETP.EQ.AND P0, PT, R0, RZ, PT
         @P0 BRA `(join)
-        STS [0x410000], RZ
+        SETVIEW 0x0
+        MOV V0, RZ
         YIELD
-        STS [0x410004], RZ
+        MOV V1, RZ
         join:
         EXIT)",
      R"(S2R R0, SR_LANEID

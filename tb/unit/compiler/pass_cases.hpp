@@ -1,7 +1,5 @@
 // Tests of passes, as small listings before and after. Marks in them are as fiber/marks.h lays them out:
-//   0x410000 the pool      0x450000 take_full    0x4b0000 set_full    0x4d0000 set_empty
-//   0x4f0000 setfibernum   0x510000 a role       0x530000 the layout  0x550000 zero
-//   0x570000 the weft's id
+//   0x4f0000 setfibernum   0x510000 a role   0x570000 the weft's id   0x590000 the fiber's
 #pragma once
 
 #include <span>
@@ -28,7 +26,7 @@ struct PassSuite {
   PassSuite(const char* name, std::span<const PassCase> cases);
 };
 
-/// Turns all marks into instructions.
+/// Turns the marks that are not on tensors into instructions.
 void lower(Function& function);
 
 }  // namespace fiber::compiler

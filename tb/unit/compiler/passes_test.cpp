@@ -15,7 +15,6 @@ const std::string kEightWefts = "MOV R0, 0x100\nSTS [0x4f0000], R0\n";
 
 TEST(Windows, OnlyARolesWeftsGetItsRegisters) {
   const RegisterMap map = rewritten(kEightWefts + R"(
-      STS [0x530028], RZ
       LDS R0, [0x570000]
       ISETP.LT.U32.AND P0, PT, R0, 0x4, PT
       @P0 EXIT
@@ -29,13 +28,12 @@ TEST(Windows, OnlyARolesWeftsGetItsRegisters) {
       STS.128 [0x20], R12
       EXIT)")
                               .maps.at(0);
-  EXPECT_EQ(map.pool_registers, 10);
   const PhaseMap& phase = map.phases.at(0);
   ASSERT_EQ(phase.groups.size(), 2);
   EXPECT_EQ(phase.groups[0].registers, 4);
   EXPECT_EQ(phase.groups[1].first, 4);
   EXPECT_EQ(phase.groups[1].registers, 12);
-  EXPECT_EQ(phase.registers, 12 + 4 + 12);
+  EXPECT_EQ(phase.registers, 4 + 12);
 }
 
 TEST(Windows, AMachineWithFewerWeftsIsHonoured) {
@@ -64,27 +62,11 @@ TEST(Refusals, CoverHoppersAsynchronousInstructions) {
 
 TEST(Refusals, NameTheirCause) {
   const std::string by_lane = "S2R R1, SR_LANEID\nISETP.EQ.AND P0, PT, R1, RZ, PT\n";
-  const std::string set = "MOV R3, 0x1\nSTS [0x4b0000], R3\n";
+  const std::string set = "DEPBAR.SET.FULL V0, 0x1\n";
   const std::pair<std::string, const char*> cases[] = {
-      {"STS [0x410000], RZ\nEXIT", "until the first setfibernum"},
       {kEightWefts + "S2R R1, SR_TID.X\nSTS [RZ], R1\nEXIT", "threadIdx and blockDim"},
       {"LDS R1, [RZ]\n" + kEightWefts + "STS [RZ], R1\nEXIT", "does not survive"},
-      {kEightWefts + "LDS R1, [RZ]\nSTS [R1.X4+0x410000], RZ\nEXIT", "multiple of 4 registers"},
-      {kEightWefts +
-           "LDS R1, [RZ]\nLEA R2, R1, 0x4, 0x4\nVIMNMX.RELU R3, R2, 0x4, PT\nSTS [R3+0x410000], RZ\nEXIT",
-       "multiple of 4 registers"},
-      {kEightWefts + by_lane + "STS [R1.X16+0x410000], RZ\nEXIT", "may differ between the lanes"},
       {kEightWefts + by_lane + "@P0 BRA `(skip)\n" + set + "skip:\nEXIT", "set is under a condition"},
-      {kEightWefts + by_lane +
-           "MOV R2, RZ\n@P0 BRA `(skip)\nMOV R2, 0x10\nskip:\nSTS [R2+0x410000], RZ\nEXIT",
-       "may differ between the lanes"},
-      // Lanes that skip the one definition keep what they had in an earlier round.
-      {kEightWefts + by_lane + "loop:\nLDS R4, [RZ]\n@P0 BRA `(skip)\nSHF.L.U32 R2, R4, 0x4, RZ\nskip:\n" +
-           "SHF.L.U32 R5, R2, 0x1, RZ\nSTS [R5+0x410000], RZ\n@P1 BRA `(loop)\nEXIT",
-       "may differ between the lanes"},
-      {kEightWefts + "MOV R3, 0x3\nSTS [0x4b007c], R3\nEXIT", "aligned block of 32"},
-      {kEightWefts + "LDS R1, [0x550000]\nLOP3.LUT R2, R1, 0x410000, R5, 0xfe, !PT\nSTS [R2], RZ\nEXIT",
-       "cannot follow this address"},
       {"again:\nCALL.REL.NOINC `(again)\nRET.REL.NODEC R2 `(k)", "this one recurs"},
       {"BRX R2 -0x10\nEXIT", "a branch to a computed address"},
       {"DMMA.884 R0, R4, R6, R0\nEXIT", "this needs DMMA"},

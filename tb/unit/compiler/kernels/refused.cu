@@ -2,11 +2,6 @@
 // error.
 #include <fiber.cuh>
 
-struct Pool {
-  fiber::Shared<uint4> slots[10];
-  fiber::Token tokens[4];
-};
-
 extern "C" __global__ void thread_index(unsigned* out) {
   fiber::setfibernum<64>();
   out[threadIdx.x] = 1;  // error: use fiber::id()
@@ -24,54 +19,101 @@ extern "C" __global__ void lost_value(unsigned* out) {
 }
 
 extern "C" __global__ void early_pool() {
-  fiber::pool<Pool>().tokens[0] = 1;  // error: until the first setfibernum
+  fiber::pool<unsigned> x;
+  x = 1;  // error: until the first setfibernum
 }
 
-extern "C" __global__ void index_by_lane(unsigned* out) {
-  fiber::setfibernum<64>();
-  out[0] = uint4(fiber::pool<Pool>().slots[fiber::lane() % 2]).x;  // error: index or mask may differ
+extern "C" __global__ void index_by_lane() {
+  fiber::pool<unsigned, 2> x;
+  fiber::setfibernum<32>();
+  x[fiber::lane() % 2] = 1;  // error: index or mask may differ
 }
 
-extern "C" __global__ void index_from_the_pool() {
-  fiber::setfibernum<64>();
-  Pool& pool = fiber::pool<Pool>();
-  fiber::set_full(pool.slots[pool.tokens[0] % 4]);  // error: index or mask may differ
+extern "C" __global__ void index_from_the_pool(unsigned first) {
+  fiber::pool<unsigned, 4> x;
+  fiber::setfibernum<32>();
+  x[0] = first;
+  fiber::set_full(x[x[0] % 4]);  // error: index or mask may differ
 }
 
-extern "C" __global__ void small_step(unsigned i) {
+extern "C" __global__ void out_of_bounds() {
+  fiber::pool<unsigned, 4> x;
+  fiber::setfibernum<160>();
+  x[fiber::weft()] = 1;  // error: weft 4 has subscript 4 here, in a dimension of 4
+}
+
+extern "C" __global__ void one_round_too_many(unsigned value) {
+  fiber::pool<unsigned, 4> x;
+  fiber::setfibernum<32>();
+  for (unsigned i = 0; i <= 4; ++i) x[i] = value;  // error: has subscript 4
+}
+
+extern "C" __global__ void beyond_the_row() {
+  fiber::pool<fiber::token, 3> t;
+  fiber::setfibernum<32>();
+  fiber::set_full(t[3]);  // error: a token beyond the row of 3
+}
+
+extern "C" __global__ void never_written(unsigned* out) {
+  fiber::pool<unsigned> x;
+  fiber::setfibernum<32>();
+  out[0] = x;  // error: which no weft writes
+}
+
+extern "C" __global__ void no_bits(unsigned* out) {
+  fiber::pool<unsigned, 2> x;
   fiber::setfibernum<64>();
-  fiber::pool<Pool>().tokens[i] = 1;  // error: step by a multiple of 4 registers
+  x[fiber::weft()] = 1;
+  out[fiber::id()] = x[1 - fiber::weft()];  // error: no bits or barrier between them
+}
+
+extern "C" __global__ void no_wait(unsigned* out, unsigned rounds) {
+  fiber::pool<unsigned, 2> ring;
+  fiber::setfibernum<64>();
+  fiber::role<0, 1>([&](unsigned) {
+    for (unsigned i = 0; i < rounds; ++i)
+      fiber::take_empty(ring[i % 2]), ring[i % 2] = i, fiber::set_full(ring[i % 2]);
+  });
+  fiber::role<1, 1>([&](unsigned) {
+    for (unsigned i = 0; i < rounds; ++i) {
+      out[i] = ring[i % 2];  // error: weft 1 reads here what weft 0 writes
+      fiber::set_empty(ring[i % 2]);
+    }
+  });
+}
+
+extern "C" __global__ void one_pool_or_another(unsigned which) {
+  fiber::pool<unsigned> a, b;
+  fiber::setfibernum<32>();
+  const fiber::pool<unsigned> chosen = which != 0 ? a : b;
+  chosen = 1;  // error: cannot tell which pool
 }
 
 extern "C" __global__ void wait_by_lane(const unsigned* in) {
+  fiber::pool<fiber::token> t;
   fiber::setfibernum<64>();
   for (unsigned i = 0; i < in[fiber::id()]; ++i) {
-    fiber::take_full(fiber::pool<Pool>().tokens[0]);  // error: wait is under a condition
+    fiber::take_full(t);  // error: wait is under a condition
   }
 }
 
-extern "C" __global__ void two_blocks() {
-  fiber::setfibernum<64>();
-  fiber::set_full(fiber::pool<Pool>().slots[7], 0xff);  // error: aligned block of 32
+extern "C" __global__ void one_home_too_small(unsigned i) {
+  fiber::pool<unsigned, 600> x;  // error: registers in one subpartition, which has 512
+  fiber::setfibernum<32>();
+  x[599] = i;
 }
 
-struct OtherPool {
-  fiber::Token token;
-};
-
-extern "C" __global__ void two_pools() {
-  fiber::setfibernum<64>();
-  fiber::set_full(fiber::pool<Pool>().tokens);
-  fiber::set_full(fiber::pool<OtherPool>().token);  // error: a kernel has one pool
+extern "C" __global__ void pools_too_large(unsigned i) {
+  fiber::pool<unsigned, 300> a;
+  fiber::pool<unsigned, 280> b;  // error: do not fit beside the pools
+  fiber::setfibernum<32>();
+  a[0] = i, b[0] = i;
 }
 
-extern "C" __global__ void too_many_registers() {
-  fiber::setfibernum<8192>();  // error: registers in a subpartition, which has 512
-  Pool& pool = fiber::pool<Pool>();
-  const unsigned out = uint4(pool.slots[0]).x;
-  const uint4 a = pool.slots[1], b = pool.slots[2];
-  __syncthreads();
-  pool.slots[2] = a, pool.slots[1] = b, pool.tokens[0] = out;
+extern "C" __global__ void too_many_registers(unsigned i) {
+  fiber::pool<unsigned, 300> x;
+  fiber::setfibernum<8192>();  // error: which has 512
+  if (fiber::weft() == 0) x[0] = i;
 }
 
 extern "C" __global__ void absent_role(unsigned* out) {

@@ -7,9 +7,12 @@
 
 namespace fiber::marks {
 
+/// A tensor is known by the value that its kTensor mark loads, which is part of the argument of every mark on
+/// it. Such a mark goes with the last kSubscript marks before it.
 enum class Kind : unsigned char {
-  kPool,  ///< loads or stores the pool register at byte `argument`
-  // These store a mask of pool registers, counted from byte `argument`.
+  kData,  ///< loads or stores the words of an element, from byte `argument`
+  // These act on the part that `argument` / 4 subscripts lead to. With kDepths added, they store a mask of
+  // it.
   kWaitFull,
   kTakeFull,
   kWaitEmpty,
@@ -18,9 +21,11 @@ enum class Kind : unsigned char {
   kSetEmpty,
   kSetFiberNum,  ///< stores the number of fibers
   kRole,         ///< stores a number of wefts: only so many, from weft `argument` / 4 on, come here
-  kLayout,       ///< stores a hash of the pool's type, which has `argument` bytes
+  /// Declares one: `argument` / 4 is kDepths times an element's words, plus its dimensions. Its subscripts
+  /// are its extents.
+  kTensor,
+  kSubscript,  ///< loads a byte that nothing reads: `argument` is the subscript
   // These load what they name.
-  kZero,
   kWeftId,
   kFiberId,
   kFiberCount,
@@ -29,6 +34,8 @@ enum class Kind : unsigned char {
 inline constexpr unsigned kKinds = static_cast<unsigned>(Kind::kFiberCount) + 1;
 inline constexpr unsigned kFirstAddress = 0x400000;
 inline constexpr unsigned kSpan = 0x20000;
+inline constexpr unsigned kDimensions = 6;
+inline constexpr unsigned kDepths = 8;
 
 template <Kind kKind>
 inline constexpr unsigned kAddressOf = kFirstAddress + static_cast<unsigned>(kKind) * kSpan + kSpan / 2;

@@ -1,144 +1,231 @@
+// Tensors in shared registers, and their empty and full bits.
 #pragma once
 
-#include <cstdint>
 #include <cstring>
+#include <type_traits>
 
-#include "phases.cuh"
+#include "marks.cuh"
 
 namespace fiber {
 namespace detail {
 
-inline constexpr unsigned kSubpartitionBytes = 512 * kRegisterBytes;
+/// A part of a tensor: the tensor's mark, and the subscripts that lead to the part.
+template <unsigned kDepth>
+struct Place {
+  unsigned tensor;
+  unsigned subscripts[kDepth + 1];  // one more, since an array cannot be empty
 
-// A reference into the pool points at no memory: its address names a register.
-__device__ __forceinline__ unsigned pool_offset(const void* part) {
-  return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(part));
-}
-
-template <unsigned kWords>
-__device__ __forceinline__ void read_pool(unsigned offset, unsigned (&w)[kWords]) {
-  constexpr unsigned kMark = marks::kAddressOf<Kind::kPool>;
-  if constexpr (kWords == 1) {
-    w[0] = load_mark<Kind::kPool>(offset);
-  } else if constexpr (kWords == 2) {
-    asm volatile("ld.volatile.shared.v2.b32 {%0,%1}, [%2+%3];"
-                 : "=r"(w[0]), "=r"(w[1])
-                 : "r"(offset), "n"(kMark));
-  } else {
-    asm volatile("ld.volatile.shared.v4.b32 {%0,%1,%2,%3}, [%4+%5];"
-                 : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
-                 : "r"(offset), "n"(kMark));
+  [[nodiscard]] __device__ __forceinline__ Place<kDepth + 1> at(unsigned subscript) const {
+    Place<kDepth + 1> inner{tensor, {}};
+#pragma unroll
+    for (unsigned i = 0; i != kDepth; ++i) inner.subscripts[i] = subscripts[i];
+    inner.subscripts[kDepth] = subscript;
+    return inner;
   }
-}
 
-template <class Layout>
-__host__ __device__ constexpr unsigned type_hash() {
-  unsigned hash = 0;
-  for (const char letter : __PRETTY_FUNCTION__) hash = 31 * hash + letter;
-  return hash;
-}
+  /// Every mark on a tensor follows those of its subscripts.
+  __device__ __forceinline__ void mark_subscripts() const {
+#pragma unroll
+    for (unsigned i = 0; i != kDepth; ++i) {
+      asm volatile("{ .reg .b32 unused; ld.volatile.shared.u8 unused, [%0+%1]; }" ::"r"(subscripts[i]),
+                   "n"(marks::kAddressOf<Kind::kSubscript>));
+    }
+  }
+};
 
-template <class Layout>
-__device__ __forceinline__ Layout& pool_of(unsigned subpartition) {
-  static_assert(sizeof(Layout) < kSubpartitionBytes, "a subpartition has only 512 registers");
-  constexpr unsigned kHash = type_hash<Layout>();
-  store_mark<Kind::kLayout>(sizeof(Layout), kHash);
-  // nvcc takes a load from one address to give all lanes one value. It must not think so of the pool.
-  const unsigned origin = load_fixed_mark<Kind::kZero>(kRegisterBytes * lane_id());
-  return *reinterpret_cast<Layout*>(std::uintptr_t{origin + subpartition * kSubpartitionBytes});
-}
-
-template <class Part>
-__host__ __device__ constexpr unsigned all_registers() {
-  static_assert(sizeof(Part) <= 32 * kRegisterBytes, "one wait or set covers at most 32 registers");
-  return ~0U >> (32 - sizeof(Part) / kRegisterBytes);
+/// As wide as the element allows, so that nvcc keeps a matrix fragment together.
+template <unsigned kWords>
+__device__ __forceinline__ void read_words(unsigned tensor, unsigned (&words)[kWords]) {
+  constexpr unsigned kMark = marks::kAddressOf<Kind::kData>;
+  constexpr unsigned kWidth = kWords % 4 == 0 ? 4 : kWords % 2 == 0 ? 2 : 1;
+#pragma unroll
+  for (unsigned i = 0; i < kWords; i += kWidth) {
+    const unsigned argument = tensor + kRegisterBytes * i;
+    unsigned* w = words + i;
+    if constexpr (kWidth == 1) {
+      w[0] = load_mark<Kind::kData>(argument);
+    } else if constexpr (kWidth == 2) {
+      asm volatile("ld.volatile.shared.v2.b32 {%0,%1}, [%2+%3];"
+                   : "=r"(w[0]), "=r"(w[1])
+                   : "r"(argument), "n"(kMark));
+    } else {
+      asm volatile("ld.volatile.shared.v4.b32 {%0,%1,%2,%3}, [%4+%5];"
+                   : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
+                   : "r"(argument), "n"(kMark));
+    }
+  }
 }
 
 }  // namespace detail
 
-/// A T for each lane, in one, two or four shared registers. Lane i reads what a lane i wrote.
-template <class T>
-class alignas(sizeof(T)) Shared {
- public:
-  static_assert(sizeof(T) == 4 || sizeof(T) == 8 || sizeof(T) == 16, "a shared value has 4, 8 or 16 bytes");
+/// An element that has only its two bits, and takes no register from the wefts.
+struct token {
+  unsigned unused;
+};
 
-  /// It exists only as a member of the pool.
-  Shared() = delete;
-  Shared(const Shared&) = delete;
+/// Some tokens of a row: token i for each bit i of `mask`.
+template <unsigned kDepth>
+struct tokens {
+  const detail::Place<kDepth> place;
+  const unsigned mask;
+};
 
-  __device__ __forceinline__ operator T() const {
-    unsigned words[kWords];
-    detail::read_pool(detail::pool_offset(this), words);
-    T value;
-    memcpy(&value, words, sizeof value);
-    return value;
+/// What kDepth subscripts give of a pool: a smaller tensor of those extents, or an element. It is a
+/// reference, to be passed by value.
+template <class T, unsigned kDepth, unsigned... kExtents>
+struct part;
+
+template <class T, unsigned kDepth, unsigned kFirst, unsigned... kRest>
+struct part<T, kDepth, kFirst, kRest...> {
+  static constexpr bool kIsRowOfTokens =
+      std::is_same_v<const T, const token> && sizeof...(kRest) == 0 && kFirst <= 32;
+
+  __device__ __forceinline__ auto operator[](unsigned subscript) const {
+    if constexpr (kIsRowOfTokens) {
+      return tokens<kDepth>{place, 1U << subscript};
+    } else {
+      return part<T, kDepth + 1, kRest...>{place.at(subscript)};
+    }
   }
 
-  __device__ __forceinline__ Shared& operator=(const T& value) {
+  const detail::Place<kDepth> place;
+};
+
+template <class T, unsigned kDepth>
+struct part<T, kDepth> {
+  using Value = std::remove_const_t<T>;
+  static constexpr unsigned kWords = sizeof(T) / detail::kRegisterBytes;
+
+  [[nodiscard]] __device__ __forceinline__ Value load() const {
+    unsigned words[kWords];
+    place.mark_subscripts();
+    detail::read_words(place.tensor, words);
+    Value value;
+    memcpy(static_cast<void*>(&value), words, sizeof value);
+    return value;
+  }
+  __device__ __forceinline__ operator Value() const { return load(); }
+
+  /// By value: memcpy would read a reference into global memory byte by byte.
+  __device__ __forceinline__ const part& operator=(Value value) const {
+    static_assert(!std::is_const_v<T>, "this part of a pool is only to read");
     unsigned words[kWords];
     memcpy(words, &value, sizeof value);
+    place.mark_subscripts();
 #pragma unroll
     for (unsigned i = 0; i < kWords; ++i) {
-      detail::store_mark<marks::Kind::kPool>(detail::pool_offset(&registers_[i]), words[i]);
+      detail::store_mark<marks::Kind::kData>(place.tensor + detail::kRegisterBytes * i, words[i]);
     }
     return *this;
   }
-  __device__ __forceinline__ Shared& operator=(const Shared& other) { return *this = static_cast<T>(other); }
+  __device__ __forceinline__ const part& operator=(const part& other) const { return *this = other.load(); }
+  __device__ __forceinline__ const part& operator+=(const T& value) const { return *this = load() + value; }
+  __device__ __forceinline__ const part& operator-=(const T& value) const { return *this = load() - value; }
+  __device__ __forceinline__ const part& operator*=(const T& value) const { return *this = load() * value; }
+  __device__ __forceinline__ const part& operator/=(const T& value) const { return *this = load() / value; }
 
- private:
-  static constexpr unsigned kWords = sizeof(T) / detail::kRegisterBytes;
-  unsigned registers_[kWords];
+  const detail::Place<kDepth> place;
 };
 
-/// A register that is there only for its empty and full bits.
-using Token = Shared<unsigned>;
+/// A tensor in shared registers, declared like a __shared__ array: `fiber::pool<float4, 8, 2> x;`. Each
+/// element holds a T for each lane, and lane i reads what a lane i wrote. Any weft may read or write any
+/// element; the compiler keeps each in the subpartition that writes it, and only for the phases that need it.
+template <class T, unsigned... kExtents>
+struct pool : part<T, 0, kExtents...> {
+  static_assert(sizeof(T) % detail::kRegisterBytes == 0,
+                "an element of a pool is a whole number of registers");
+  static_assert(sizeof...(kExtents) <= marks::kDimensions, "a pool has at most 6 dimensions");
+  static_assert(((kExtents > 0) && ...), "an extent of a pool cannot be 0");
+  static_assert((sizeof(T) * ... * kExtents) <= 2048 * detail::kRegisterBytes,
+                "an SM has only 2048 registers");
 
-/// The pool in this weft's subpartition. Layout is a struct of Shared members and arrays of them; a kernel
-/// has one such type, and each subpartition holds one copy.
-template <class Layout>
-__device__ __forceinline__ Layout& pool() {
-  return detail::pool_of<Layout>(subpartition());
+  __device__ __forceinline__ pool() : part<T, 0, kExtents...>{{declare(), {}}} {}
+  pool(const pool&) = default;
+  using part<T, 0, kExtents...>::operator=;
+
+ private:
+  __device__ __forceinline__ static unsigned declare() {
+    constexpr unsigned kShape = sizeof(T) / detail::kRegisterBytes * marks::kDepths + sizeof...(kExtents);
+    detail::Place<sizeof...(kExtents)>{0, {kExtents...}}.mark_subscripts();
+    // nvcc takes a load from one address to give all lanes one value. It must not think so of the pool.
+    return detail::load_mark<marks::Kind::kTensor>(detail::kRegisterBytes * (detail::lane_id() + kShape));
+  }
+};
+
+namespace detail {
+
+template <Kind kKind, unsigned kDepth>
+__device__ __forceinline__ void mark_part(const Place<kDepth>& place, bool masked, unsigned mask) {
+  __syncwarp();
+  place.mark_subscripts();
+  store_mark<kKind>(place.tensor + kRegisterBytes * (masked * marks::kDepths + kDepth), mask);
+  __syncwarp();
 }
 
-/// The pool in subpartition `index` % 4, to read: FIBER has no remote writes. Its bits can be set from
-/// anywhere.
-template <class Layout>
-__device__ __forceinline__ const Layout& pool(unsigned index) {
-  return detail::pool_of<Layout>(index);
+template <Kind kKind, class T, unsigned kDepth, unsigned... kExtents>
+__device__ __forceinline__ void mark_bits(const part<T, kDepth, kExtents...>& all) {
+  mark_part<kKind>(all.place, false, 0);
 }
 
-// Each register has an empty and a full bit, and starts empty. These act on a part of a pool that lies within
-// an aligned block of 32 registers: on all of it, or on its register i for each bit i of `mask`.
+template <Kind kKind, unsigned kDepth>
+__device__ __forceinline__ void mark_bits(const tokens<kDepth>& some) {
+  mark_part<kKind>(some.place, true, some.mask);
+}
+
+template <Kind kKind, class T, unsigned kDepth, unsigned... kExtents>
+__device__ __forceinline__ void mark_bits(const part<T, kDepth, kExtents...>& row, unsigned mask) {
+  static_assert(
+      std::is_same_v<const T, const token> && sizeof...(kExtents) == 1 && (kExtents * ... * 1) <= 32,
+      "a mask goes with a row of at most 32 fiber::token");
+  mark_part<kKind>(row.place, true, mask);
+}
+
+}  // namespace detail
+
+// Each register has an empty and a full bit, and starts empty. These act on all of a part, which may be an
+// element or a whole pool. With a row of at most 32 tokens they take a mask too: bit i stands for token i.
 
 /// Blocks until all are full.
-template <class Part>
-__device__ __forceinline__ void wait_full(const Part& part, unsigned mask = detail::all_registers<Part>()) {
-  detail::weft_mark<marks::Kind::kWaitFull>(detail::pool_offset(&part), mask);
+template <class Part, class... Mask>
+__device__ __forceinline__ void wait_full(const Part& part, Mask... mask) {
+  detail::mark_bits<marks::Kind::kWaitFull>(part, mask...);
 }
 /// Blocks until all are empty.
-template <class Part>
-__device__ __forceinline__ void wait_empty(const Part& part, unsigned mask = detail::all_registers<Part>()) {
-  detail::weft_mark<marks::Kind::kWaitEmpty>(detail::pool_offset(&part), mask);
+template <class Part, class... Mask>
+__device__ __forceinline__ void wait_empty(const Part& part, Mask... mask) {
+  detail::mark_bits<marks::Kind::kWaitEmpty>(part, mask...);
 }
 /// Blocks until all are full, and claims them: they are neither full nor empty until they are set.
-template <class Part>
-__device__ __forceinline__ void take_full(const Part& part, unsigned mask = detail::all_registers<Part>()) {
-  detail::weft_mark<marks::Kind::kTakeFull>(detail::pool_offset(&part), mask);
+template <class Part, class... Mask>
+__device__ __forceinline__ void take_full(const Part& part, Mask... mask) {
+  detail::mark_bits<marks::Kind::kTakeFull>(part, mask...);
 }
 /// Blocks until all are empty, and claims them.
-template <class Part>
-__device__ __forceinline__ void take_empty(const Part& part, unsigned mask = detail::all_registers<Part>()) {
-  detail::weft_mark<marks::Kind::kTakeEmpty>(detail::pool_offset(&part), mask);
+template <class Part, class... Mask>
+__device__ __forceinline__ void take_empty(const Part& part, Mask... mask) {
+  detail::mark_bits<marks::Kind::kTakeEmpty>(part, mask...);
 }
-/// Makes them full, after this weft's earlier accesses to the pool and to shared memory.
-template <class Part>
-__device__ __forceinline__ void set_full(const Part& part, unsigned mask = detail::all_registers<Part>()) {
-  detail::weft_mark<marks::Kind::kSetFull>(detail::pool_offset(&part), mask);
+/// Makes them full, after this weft's earlier accesses to pools and to shared memory.
+template <class Part, class... Mask>
+__device__ __forceinline__ void set_full(const Part& part, Mask... mask) {
+  detail::mark_bits<marks::Kind::kSetFull>(part, mask...);
 }
-/// Makes them empty, after this weft's earlier accesses to the pool and to shared memory.
-template <class Part>
-__device__ __forceinline__ void set_empty(const Part& part, unsigned mask = detail::all_registers<Part>()) {
-  detail::weft_mark<marks::Kind::kSetEmpty>(detail::pool_offset(&part), mask);
+/// Makes them empty, after this weft's earlier accesses to pools and to shared memory.
+template <class Part, class... Mask>
+__device__ __forceinline__ void set_empty(const Part& part, Mask... mask) {
+  detail::mark_bits<marks::Kind::kSetEmpty>(part, mask...);
+}
+
+enum class busybit { empty, full };
+
+/// set_full or set_empty, under the paper's name.
+template <class Part, class... Mask>
+__device__ __forceinline__ void setbusybit(const Part& part, busybit state, Mask... mask) {
+  if (state == busybit::full) {
+    set_full(part, mask...);
+  } else {
+    set_empty(part, mask...);
+  }
 }
 
 }  // namespace fiber

@@ -1,0 +1,22 @@
+#include "tools/compiler/passes.hpp"
+#include "tools/compiler/pool_access.hpp"
+
+namespace fiber::compiler {
+
+std::vector<TensorMap> map_pool(Function& function, isa::KernelText& kernel) {
+  Pool pool = find_accesses(function);
+  if (pool.tensors.empty()) return {};
+  trace_uses(function, pool);
+  check_pool(function, pool);
+  localise_writes(function, pool);
+  std::vector<TensorMap> maps = allocate_pool(function, pool);
+  constexpr unsigned kFirstFreeBank = 5;  // nvcc has those below
+  unsigned bank = kFirstFreeBank;
+  while (kernel.constant_banks.contains(bank)) ++bank;
+  std::vector<std::uint8_t> tables = lower_pool(function, pool, bank);
+  if (!tables.empty()) kernel.constant_banks[bank] = std::move(tables);
+  reset_bits(function, pool);
+  return maps;
+}
+
+}  // namespace fiber::compiler
