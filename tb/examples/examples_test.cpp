@@ -60,9 +60,12 @@ class Example : public testing::TestWithParam<Case> {
                   .listing;
   }
 
-  void compile_for(const Arguments& overrides) const {
+  /// Returns the bytes of shared memory that the compiler added.
+  unsigned compile_for(const Arguments& overrides) {
     const compiler::Target target = compiler::target_of(GetParam().machine(overrides));
-    write_file(folder_.path("kernel.fasm"), isa::to_text(compiler::rewrite(marked_, target).listing));
+    const isa::Listing listing = compiler::rewrite(marked_, target).listing;
+    write_file(folder_.path("kernel.fasm"), isa::to_text(listing));
+    return listing.kernels.front().added_shared_bytes;
   }
 
   /// Every run must pass its own checks, and leave each buffer as the first run did.
@@ -105,6 +108,16 @@ TEST_P(Example, GivesTheSameRightOutputsOnEveryMachine) {
 INSTANTIATE_TEST_SUITE_P(All, Example, testing::ValuesIn(all_cases()), [](const auto& tested) {
   return tested.param.example + "_" + tested.param.config.substr(0, tested.param.config.find('-'));
 });
+
+using RemoteWrite = Example;
+
+TEST_P(RemoteWrite, StaysInRegistersUnlessSharingIsLimited) {
+  EXPECT_EQ(compile_for({}), 0);
+  EXPECT_GT(run({})["fiber"]["remote_reads"], 0);
+  EXPECT_GT(compile_for({kLimitedSharing}), 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Ampere, RemoteWrite, testing::Values(Case{"remote_write", "a100-fiber"}));
 
 }  // namespace
 }  // namespace fiber::test

@@ -60,7 +60,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   Function function(decode_for_source(listing, kernel));
   rename_webs(function);
   lower_marks(function);
-  const std::vector<TensorMap> tensors = map_pool(function, kernel);
+  const std::vector<TensorMap> tensors = map_pool(function, kernel, target);
   hold_products(function);
   remove_dead_code(function);
   if (std::ranges::any_of(function.blocks, &Block::ends_phase)) refuse_stack(function);

@@ -6,6 +6,7 @@
 
 #include "tools/compiler/passes.hpp"
 #include "tools/compiler/pool_layout.hpp"
+#include "tools/compiler/shared_accesses.hpp"
 #include "tools/compiler/uniform_values.hpp"
 
 namespace fiber::compiler {
@@ -53,7 +54,12 @@ struct BitGroup {
 class PoolLowering {
  public:
   PoolLowering(Function& function, const Pool& pool, unsigned table_bank)
-      : function_(function), pool_(pool), values_(function), uniforms_(function), table_bank_(table_bank) {}
+      : function_(function),
+        pool_(pool),
+        values_(function),
+        uniforms_(function),
+        shared_(function, pool, uniforms_),
+        table_bank_(table_bank) {}
 
   std::vector<std::uint8_t> run() {
     auto access = pool_.accesses.begin();
@@ -75,6 +81,7 @@ class PoolLowering {
     }
     for (unsigned b = 0; b < lowered.size(); ++b) function_.blocks[b].ops = std::move(lowered[b]);
     uniforms_.insert();
+    shared_.insert();
     return std::move(tables_);
   }
 
@@ -84,10 +91,7 @@ class PoolLowering {
     if (access.uses.empty()) return;
     const Tensor& tensor = pool_.tensors[access.tensor];
     if (access.on_bits()) return access.mask ? lower_masked(access, op) : lower_part(access, op);
-    if (!tensor.homes) {
-      throw InputError(op.place(), "the pool at line " + std::to_string(tensor.source.line) +
-                                       " has no home: " + tensor.why_homeless);
-    }
+    if (tensor.in_shared()) return shared_.lower(access, ops_);
     lower_data(access, op);
   }
 
@@ -202,6 +206,7 @@ class PoolLowering {
   const Pool& pool_;
   KnownValues values_;
   UniformValues uniforms_;
+  SharedAccesses shared_;
   unsigned table_bank_;
   std::vector<std::uint8_t> tables_;
   std::map<unsigned, unsigned> table_offsets_;  ///< by tensor

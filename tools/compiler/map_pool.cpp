@@ -1,15 +1,17 @@
 #include "tools/compiler/passes.hpp"
-#include "tools/compiler/pool_access.hpp"
+#include "tools/compiler/pool_fallback.hpp"
 
 namespace fiber::compiler {
 
-std::vector<TensorMap> map_pool(Function& function, isa::KernelText& kernel) {
+std::vector<TensorMap> map_pool(Function& function, isa::KernelText& kernel, const Target& target) {
   Pool pool = find_accesses(function);
   if (pool.tensors.empty()) return {};
   trace_uses(function, pool);
   check_pool(function, pool);
   localise_writes(function, pool);
+  fall_back(function, pool, target);
   std::vector<TensorMap> maps = allocate_pool(function, pool);
+  place_in_shared(pool, target, kernel, maps);
   constexpr unsigned kFirstFreeBank = 5;  // nvcc has those below
   unsigned bank = kFirstFreeBank;
   while (kernel.constant_banks.contains(bank)) ++bank;

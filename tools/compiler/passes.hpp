@@ -4,6 +4,7 @@
 
 #include "tools/compiler/function.hpp"
 #include "tools/compiler/register_map.hpp"
+#include "tools/compiler/target.hpp"
 
 namespace fiber::compiler {
 
@@ -20,7 +21,7 @@ void lower_marks(Function& function);
 
 /// Gives the pools' tensors registers, and turns their marks into instructions: the passes of
 /// pool_access.hpp. Adds the constants that those need to `kernel`.
-std::vector<TensorMap> map_pool(Function& function, isa::KernelText& kernel);
+std::vector<TensorMap> map_pool(Function& function, isa::KernelText& kernel, const Target& target);
 
 /// Makes each WARPGROUP.ARRIVE and WARPGROUP.DEPBAR hold the registers of the products that it orders, so
 /// that no pass moves an access to them across it.

@@ -41,7 +41,10 @@ struct Tensor {
   std::string why_homeless;      ///< for one that is written all the same
   std::vector<unsigned> phases;  ///< in which it is live
   Layout layout;
+  unsigned shared_width = 0;  ///< the words of a lane that lie together in shared memory; 0: it is not there
+  unsigned shared_first = 0;  ///< its first byte, of those that the compiler adds
 
+  [[nodiscard]] bool in_shared() const { return shared_width != 0; }
   /// Of a part that so many subscripts lead to.
   [[nodiscard]] unsigned elements(std::size_t depth = 0) const;
   [[nodiscard]] std::vector<unsigned> subscripts_of(unsigned element) const;

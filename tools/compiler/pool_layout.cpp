@@ -11,9 +11,11 @@
 namespace fiber::compiler {
 namespace {
 
-bool varies(const std::vector<const Access*>& accesses, unsigned dimension) {
+bool varies(const Tensor& tensor, const std::vector<const Access*>& accesses, unsigned dimension) {
   return std::ranges::any_of(accesses, [&](const Access* access) {
-    return dimension < access->subscripts.size() && !access->subscripts[dimension].terms.empty();
+    const bool needs_view = tensor.homes || access->on_bits();
+    return needs_view && dimension < access->subscripts.size() &&
+           !access->subscripts[dimension].terms.empty();
   });
 }
 
@@ -27,7 +29,7 @@ unsigned lay_out_slab(const Tensor& tensor, const std::vector<const Access*>& ac
   for (auto d = static_cast<unsigned>(tensor.extents.size()); d-- > 0;) {
     if (tensor.extents[d] == 1 || (tensor.homes && std::ranges::count(tensor.homes->dimensions, d) != 0))
       continue;
-    if (varies(accesses, d) && span % kViewStep != 0) {
+    if (varies(tensor, accesses, d) && span % kViewStep != 0) {
       postponed.push_back(d);
       continue;
     }

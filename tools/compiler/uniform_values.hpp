@@ -45,6 +45,8 @@ class UniformValues {
   /// block `b`. In a loop it is computed wherever an input is, and so outside the loop if they are.
   isa::OperandText operand_for(const Formula& formula, const Op& user, unsigned b, std::vector<Op>& ops);
 
+  [[nodiscard]] bool in_loop(unsigned b) const { return in_loops_.contains(b); }
+
   /// Adds the instructions that follow definitions. Those that no use needs are left as dead code.
   void insert();
 

@@ -1,0 +1,195 @@
+// Tensors in shared memory: on small listings, and then on the kernels of kernels/shapes.cu, which need nvcc.
+#include <fmt/core.h>
+
+#include <cstring>
+#include <map>
+
+#include "hw/simulate.hpp"
+#include "models/check/checker.hpp"
+#include "tb/unit/compiler/support.hpp"
+#include "tools/compiler/compile.hpp"
+#include "tools/compiler/include/fiber/marks.h"
+#include "tools/compiler/nvcc.hpp"
+#include "tools/toolchain/process.hpp"
+
+namespace fiber::compiler {
+namespace {
+
+using marks::kAddressOf;
+using marks::Kind;
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr Target kWithCrossbar{.wefts_per_subpartition = 64};
+constexpr Target kWithoutCrossbar{.wefts_per_subpartition = 64, .crossbar = false};
+
+/// The marks of a tensor of one dimension, which is declared at the line of its handle's number.
+struct MarkedTensor {
+  unsigned handle = 0;
+  unsigned extent = 8;
+
+  static std::string subscript(const std::string& reg, unsigned constant = 0) {
+    return fmt::format("LDS.U8 RZ, [{}+{:#x}]\n", reg, kAddressOf<Kind::kSubscript> + constant);
+  }
+  /// Its elements have four words.
+  [[nodiscard]] std::string declare() const {
+    return fmt::format(".line {}\n{}LDS R{}, [{:#x}]\n", handle, subscript("RZ", extent), handle,
+                       kAddressOf<Kind::kTensor> + 4 * (4 * marks::kDepths + 1));
+  }
+  [[nodiscard]] std::string write(const std::string& index, unsigned line = 1) const {
+    std::string text = fmt::format(".line {}\n{}", line, subscript(index));
+    for (unsigned word = 0; word < 4; ++word) {
+      text += fmt::format("IADD3 R8, R0, {:#x}, RZ\nSTS [R{}+{:#x}], R8\n", word + 1, handle,
+                          kAddressOf<Kind::kData> + 4 * word);
+    }
+    return text;
+  }
+  [[nodiscard]] std::string read(const std::string& index) const {
+    return fmt::format(".line 2\nBAR.SYNC 0x0\n{}LDS.128 R12, [R{}+{:#x}]\nSTS.128 [RZ], R12\n",
+                       subscript(index), handle, kAddressOf<Kind::kData>);
+  }
+  [[nodiscard]] std::string set_full(const std::string& index) const {
+    return fmt::format("{}STS [R{}+{:#x}], RZ\n", subscript(index), handle, kAddressOf<Kind::kSetFull> + 4);
+  }
+};
+
+constexpr MarkedTensor kX{20};
+constexpr MarkedTensor kY{21};
+
+/// Eight wefts. R0 is the weft's id, R1 its neighbour's, and R2 that of the other weft of its subpartition.
+std::string new_phase() {
+  return fmt::format("MOV R9, 0x100\nSTS [{:#x}], R9\nLDS R0, [{:#x}]\n", kAddressOf<Kind::kSetFiberNum>,
+                     kAddressOf<Kind::kWeftId>) +
+         "LOP3.LUT R1, R0, 0x1, RZ, 0x3c, !PT\nLOP3.LUT R2, R0, 0x4, RZ, 0x3c, !PT\n";
+}
+
+Compilation compiled(const std::string& code, const Target& target) {
+  const std::string body =
+      ".shared 16\n.file \"k.cu\"\n" + kX.declare() + kY.declare() + new_phase() + code + "EXIT";
+  return rewrite({.file = "k.cu", .kernels = {program_of(body).text}}, target);
+}
+
+TEST(PoolFallback, OnlyATensorThatIsReadRemotelyMovesAndOnlyWithoutACrossbar) {
+  const std::string code = kX.write("R0") + kY.write("R0") + kX.read("R1") + kY.read("R2");
+  EXPECT_EQ(compiled(code, kWithCrossbar).listing.kernels[0].added_shared_bytes, 0);
+
+  const Compilation limited = compiled(code, kWithoutCrossbar);
+  EXPECT_EQ(limited.listing.kernels[0].added_shared_bytes, 8 * 512);
+  const std::vector<TensorMap>& tensors = limited.maps[0].tensors;
+  EXPECT_EQ(tensors[0].registers, 0);
+  EXPECT_THAT(tensors[0].why_shared, HasSubstr("weft 0 at line 2 may read it from another subpartition"));
+  EXPECT_EQ(tensors[1].registers, 8);
+  EXPECT_EQ(tensors[1].shared_bytes, 0);
+}
+
+TEST(PoolFallback, ATensorWithNoHomeMovesOnAnySmAndItsMapSaysWhy) {
+  const Compilation result =
+      compiled(kX.write("R0", 7) + "BAR.SYNC 0x0\n" + kX.write("R1", 9), kWithCrossbar);
+  EXPECT_THAT(describe(result.maps[0]),
+              AllOf(HasSubstr("shared memory"), ContainsRegex("at line 7 and .* at line 9")));
+}
+
+TEST(PoolFallback, AnElementIsStoredAtOnceWithNoCopiesAndItsSetWaitsForThat) {
+  const Compilation result = compiled(kX.write("R0") + kX.set_full("R0") + kX.read("R1"), kWithoutCrossbar);
+  const std::string text = isa::to_text(result.listing);
+  EXPECT_THAT(text, ContainsRegex("STS.128 \\[R[0-9]+\\+UR[0-9]+\\], R[0-9]+ ;[^\n]*read="));
+  EXPECT_THAT(text, ContainsRegex("DEPBAR.SET.FULL[^\n]*wait="));
+  EXPECT_THAT(text, AllOf(Not(HasSubstr("STS [")), Not(ContainsRegex(" MOV R[0-9]+, R"))));
+}
+
+TEST(PoolFallback, ALoopComputesNoAddressThatStaysTheSame) {
+  const Compilation result =
+      compiled(kX.write("R0") + "MOV R3, RZ\nagain:\n" + kX.read("R1") +
+                   "IADD3 R3, R3, 0x1, RZ\nISETP.LT.AND P0, PT, R3, c[0x0][0x160], PT\n@P0 BRA `(again)\n",
+               kWithoutCrossbar);
+  const std::string text = isa::to_text(result.listing);
+  EXPECT_THAT(text.substr(text.find("again:")),
+              AllOf(HasSubstr("LDS.128"), Not(ContainsRegex("S2R|LEA|UIMAD|R2UR"))));
+}
+
+TEST(PoolFallback, TensorsShareBytesUnlessTheyAreLiveInOnePhase) {
+  const std::string x = kX.write("R0") + kX.read("R1");
+  const std::string y = kY.write("R0") + kY.read("R1");
+  Target small = kWithoutCrossbar;
+  small.shared_bytes = 1024 + 4096;
+  EXPECT_EQ(compiled(x + new_phase() + y, small).listing.kernels[0].added_shared_bytes, 4096);
+  EXPECT_EQ(compiled(x + y, kWithoutCrossbar).listing.kernels[0].added_shared_bytes, 8192);
+  EXPECT_THAT(error_of([&] { compiled(x + y, small); }),
+              AllOf(testing::StartsWith("k.cu:21: error: this pool needs 4096 bytes"),
+                    HasSubstr("pools at lines 20")));
+}
+
+/// The bytes that each kernel takes, in rows of 128.
+struct Rows {
+  unsigned with_crossbar = 0;
+  unsigned without = 0;
+};
+
+const std::map<std::string, Rows> kShapes{
+    {"one_word", {0, 12}},
+    {"three_words", {0, 45}},
+    {"six_words", {0, 126}},
+    {"eight_words", {0, 192}},
+    {"local_and_remote", {0, 16}},
+    {"every_subscript_at_run_time", {0, 60}},
+    {"writer_last", {0, 30}},
+    {"either_branch", {0, 32}},
+    {"some_lanes", {0, 16}},
+    {"subscript_from_data", {16, 24}},
+    {"updated_by_another_phase", {12, 12}},
+    {"one_after_another", {0, 132}},
+    {"beside_the_kernels_own", {0, 16}},
+    {"halo", {0, 72}},
+    {"large_scatter", {640, 640}},
+};
+
+/// Whether there were right reads, and wrong ones.
+std::array<std::uint32_t, 2> tally_of(const isa::Listing& listing, const config::Config& machine) {
+  std::array<std::uint32_t, 2> tally{};
+  exec::Grid grid{
+      .program = exec::decode(listing, listing.kernels[0]), .block = {32}, .dynamic_shared_bytes = 512};
+  const std::array<std::uint64_t, 2> arguments{
+      grid.memory.map("tally", std::vector<std::uint8_t>(sizeof tally)), 5};
+  grid.parameters.resize(sizeof(std::uint64_t) + sizeof(std::uint32_t));
+  std::memcpy(grid.parameters.data(), arguments.data(), grid.parameters.size());
+  check::Checker checker(grid.program);
+  hw::simulate(machine, grid, {.max_cycles = 1'000'000, .observers = &checker});
+  std::memcpy(tally.data(), grid.memory.find(arguments[0], sizeof tally), sizeof tally);
+  return tally;
+}
+
+void expect_right_reads(const isa::Listing& marked, bool crossbar) {
+  const std::string& name = marked.kernels[0].name;
+  SCOPED_TRACE(name + (crossbar ? "" : ", with limited sharing"));
+  config::Config machine = fiber_config(marked.architecture);
+  machine.fiber.crossbar = crossbar;
+  const std::string error = error_of([&] {
+    const isa::Listing listing = rewrite(marked, target_of(machine)).listing;
+    const Rows& rows = kShapes.at(name);
+    EXPECT_EQ(listing.kernels[0].added_shared_bytes, 128 * (crossbar ? rows.with_crossbar : rows.without));
+    EXPECT_THAT(tally_of(listing, machine), testing::ElementsAre(1, 0));
+  });
+  EXPECT_EQ(error, "");
+}
+
+class PoolShapes : public testing::TestWithParam<isa::Architecture> {};
+
+TEST_P(PoolShapes, ReadWhatWasWrittenWithEitherKindOfSharing) {
+  if (!toolchain::find_cuda_tool("nvcc") || !toolchain::find_cuda_tool("nvdisasm"))
+    GTEST_SKIP() << "needs nvcc and nvdisasm";
+  const isa::Listing all =
+      run_nvcc(source_path("tb/unit/compiler/kernels/shapes.cu"), GetParam(), {}).listing;
+  EXPECT_EQ(all.kernels.size(), kShapes.size());
+  for (const isa::KernelText& kernel : all.kernels) {
+    for (const bool crossbar : {true, false})
+      expect_right_reads({all.file, all.architecture, {kernel}}, crossbar);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Both, PoolShapes,
+                         testing::Values(isa::Architecture::kSm80, isa::Architecture::kSm90a));
+
+}  // namespace
+}  // namespace fiber::compiler
