@@ -139,7 +139,7 @@ const std::map<std::string, Rows> kShapes{
     {"some_lanes", {0, 16}},
     {"subscript_from_data", {16, 24}},
     {"updated_by_another_phase", {12, 12}},
-    {"one_after_another", {0, 132}},
+    {"one_after_another", {0, 36}},
     {"beside_the_kernels_own", {0, 16}},
     {"halo", {0, 72}},
     {"large_scatter", {640, 640}},

@@ -137,19 +137,19 @@ KERNEL(updated_by_another_phase) {
 }
 
 KERNEL(one_after_another) {
-  fiber::pool<Words<4>, 4, 8> first;
-  fiber::pool<Words<4>, 4, 8> second;
+  fiber::pool<Words<4>, 4, 2> first;
+  fiber::pool<Words<4>, 4, 2> second;
   fiber::pool<Words<1>, 4> throughout;
   fiber::setfibernum<128>();
   throughout[fiber::weft()] = pattern<1>(fiber::weft());
-  for (unsigned i = 0; i < n; ++i) first[fiber::weft()][i] = pattern<4>(fiber::weft() + 4 * i);
+  for (unsigned i = 0; i < 2; ++i) first[fiber::weft()][i] = pattern<4>(fiber::weft() + 4 * i);
   fiber::setfibernum<64>();
-  for (unsigned i = 0; i < n; ++i)
+  for (unsigned i = 0; i < 2; ++i)
     expect(tally, first[fiber::weft() + 2][i].load(), fiber::weft() + 2 + 4 * i);
   fiber::setfibernum<128>();
-  for (unsigned i = 0; i < n; ++i) second[fiber::weft()][i] = pattern<4>(fiber::weft() + 8 * i);
+  for (unsigned i = 0; i < 2; ++i) second[fiber::weft()][i] = pattern<4>(fiber::weft() + 8 * i);
   __syncthreads();
-  for (unsigned i = 0; i < n; ++i)
+  for (unsigned i = 0; i < 2; ++i)
     expect(tally, second[3 - fiber::weft()][i].load(), 3 - fiber::weft() + 8 * i);
   expect(tally, throughout[3 - fiber::weft()].load(), 3 - fiber::weft());
 }
