@@ -10,6 +10,7 @@
 #include "tools/compiler/compile.hpp"
 #include "tools/compiler/include/fiber/marks.h"
 #include "tools/compiler/nvcc.hpp"
+#include "tools/compiler/pool_fallback.hpp"
 #include "tools/toolchain/process.hpp"
 
 namespace fiber::compiler {
@@ -121,6 +122,15 @@ TEST(PoolFallback, TensorsShareBytesUnlessTheyAreLiveInOnePhase) {
                     HasSubstr("pools at lines 20")));
 }
 
+TEST(PoolFallback, TheOrderForWgmmaKeepsAWordsLanesTogether) {
+  Tensor tensor{.extents = {3, 2}, .words = 6};
+  const std::vector<Sum> subscripts{{.constant = 2}, {.constant = 1}};
+  move_to_shared(tensor, "", SharedOrder::kRegisters);
+  EXPECT_EQ(shared_offset(tensor, subscripts, 3).constant, 128 * (5 * 6 + 3));
+  move_to_shared(tensor, "", SharedOrder::kLanes);
+  EXPECT_EQ(shared_offset(tensor, subscripts, 3).constant, 128 * (5 * 6 + 2) + 4);
+}
+
 /// The bytes that each kernel takes, in rows of 128.
 struct Rows {
   unsigned with_crossbar = 0;
@@ -155,7 +165,9 @@ std::array<std::uint32_t, 2> tally_of(const isa::Listing& listing, const config:
   grid.parameters.resize(sizeof(std::uint64_t) + sizeof(std::uint32_t));
   std::memcpy(grid.parameters.data(), arguments.data(), grid.parameters.size());
   check::Checker checker(grid.program);
-  hw::simulate(machine, grid, {.max_cycles = 1'000'000, .observers = &checker});
+  const hw::SimulationResult result =
+      hw::simulate(machine, grid, {.max_cycles = 1'000'000, .observers = &checker});
+  EXPECT_EQ(result.stats.smem_bank_conflicts, 0);
   std::memcpy(tally.data(), grid.memory.find(arguments[0], sizeof tally), sizeof tally);
   return tally;
 }
