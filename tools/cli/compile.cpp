@@ -154,6 +154,7 @@ report::Report compile_command(const CompileOptions& options, FileUses& files) {
               .set("listing", options.output)
               .set("config", machine.name)
               .set("architecture", architecture)
+              .set("pass_seconds", compiled.pass_seconds)
               .set("kernels", kernels),
           text};
 }

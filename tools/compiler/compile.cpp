@@ -1,6 +1,7 @@
 #include "tools/compiler/compile.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <stdexcept>
 
 #include "models/control/static_check.hpp"
@@ -123,7 +124,9 @@ Compilation rewrite(const isa::Listing& marked, const Target& target) {
 Compilation compile(const std::string& source, const Target& target,
                     const std::vector<std::string>& definitions) {
   NvccResult built = run_nvcc(source, target.architecture, definitions);
+  const auto start = std::chrono::steady_clock::now();
   Compilation result = rewrite(built.listing, target);
+  result.pass_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   result.warnings = std::move(built.warnings);
   return result;
 }

@@ -1,6 +1,7 @@
 // From CUDA with fiber.cuh to a FIBER listing (docs/compiler.md).
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,8 +13,9 @@ namespace fiber::compiler {
 
 struct Compilation {
   isa::Listing listing;
-  std::vector<RegisterMap> maps;  ///< one for each kernel
-  std::string warnings;           ///< nvcc's
+  std::vector<RegisterMap> maps;       ///< one for each kernel
+  std::string warnings;                ///< nvcc's
+  std::optional<double> pass_seconds;  ///< what `compile` took beyond nvcc and nvdisasm
 };
 
 /// Replaces every control bit, and leaves instructions, their order and their registers alone. Throws

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
 #include <filesystem>
 #include <set>
 
+#include "models/base/definition.hpp"
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
 #include "models/isa/fasm.hpp"
@@ -67,13 +66,10 @@ class Workspace {
 
   static std::string define(const std::string& definition) {
     const std::size_t equals = definition.find('=');
-    const std::string name = definition.substr(0, equals);
-    const auto in_name = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-    if (name.empty() || !std::ranges::all_of(name, in_name) ||
-        definition.find_first_of("\r\n") != std::string::npos || definition.ends_with('\\')) {
+    if (!is_definition(definition)) {
       throw InputError({}, fmt::format("-D takes NAME or NAME=VALUE on one line, not {}", quote(definition)));
     }
-    return fmt::format("#define {} {}\n", name,
+    return fmt::format("#define {} {}\n", defined_name(definition),
                        equals == std::string::npos ? "1" : definition.substr(equals + 1));
   }
 
