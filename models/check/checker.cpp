@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "models/check/races.hpp"
+#include "models/check/unwritten.hpp"
 #include "models/check/weak_bits.hpp"
 
 namespace fiber::check {
@@ -43,7 +45,12 @@ class Checks : public exec::Observer {
 
 }  // namespace
 
-Checker::Checker(const exec::Program& program) {
+Checker::Checker(const exec::Program& program) : code_(program) {
+  kinds_.push_back(race_check(program, code_));
+  if (program.uses_fiber) summary_.checks = {"register_races", "lost_sets"};
+  summary_.checks.emplace_back("shared_memory_races");
+  kinds_.push_back(unwritten_check(program, code_));
+  summary_.checks.emplace_back("unwritten_registers");
   kinds_.push_back(weak_bits_check(program));
   summary_.checks.emplace_back("weak_control_bits");
 }

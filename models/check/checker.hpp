@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/check/summary.hpp"
+#include "models/control/code.hpp"
 #include "models/exec/observer.hpp"
 
 namespace fiber::check {
@@ -20,6 +21,7 @@ class Checker : public exec::ObserverFactory {
   [[nodiscard]] const Summary& summary() const { return summary_; }
 
  private:
+  control::Code code_;
   /// One for each kind of check, holding what it knows of the program.
   std::vector<std::unique_ptr<exec::ObserverFactory>> kinds_;
   Summary summary_;

@@ -23,6 +23,9 @@ class Flight {
   void pass(const Profile& first, const Profile& op);
   /// Whether no later instruction can be too early for `first`.
   [[nodiscard]] bool over(const Profile& first) const;
+  /// Whether it may have yet to read its sources; likewise to write its results.
+  [[nodiscard]] bool reading() const { return sources_pending_; }
+  [[nodiscard]] bool writing() const { return results_pending_; }
 
   bool operator==(const Flight&) const = default;
 

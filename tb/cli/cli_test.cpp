@@ -92,6 +92,17 @@ class Program : public testing::Test {
   toolchain::TemporaryFolder root_;
 };
 
+TEST_F(Program, SaysWhatItHasCheckedOrWhereAFindingIs) {
+  const json check = report({"run", ".", "--check"})["check"];
+  EXPECT_EQ(check["checks"][0], "shared_memory_races");
+  EXPECT_EQ(check["warp_instructions"], 5);
+  EXPECT_TRUE(ended(fiber({"run", ".", "--check", "--functional"}), 0, "no unwritten registers"));
+  put("iota.fasm", replaced(kListing, "MOV R1, 0x4", ".file \"iota.cu\"\n.line 3\nMOV R1, R4\n.line 4"));
+  const toolchain::ProcessResult found = fiber({"run", ".", "--check"});
+  EXPECT_TRUE(ended(found, 3, "iota.cu:4: error: unwritten register R4"));
+  EXPECT_TRUE(ended(found, 3, "iota.cu:3 ("));
+}
+
 TEST_F(Program, ReportsARunWithAllThatRepeatsIt) {
   const json run = report({"run", path(""), "--set", "chip.sms=3"});
   EXPECT_EQ(run["schema"], 1);

@@ -23,9 +23,12 @@ std::vector<std::string> cases_with(const std::string& file) {
   return names;
 }
 
-/// Runs a launch and checks its outputs: bit for bit, where it allows no tolerance.
+/// Runs a launch and checks its outputs: bit for bit, where it allows no tolerance. Without time, which is
+/// quicker, it must also pass --check.
 json checked_run(const std::string& launch_file, const std::string& option) {
-  json report = report_of({"run", launch_file, option});
+  std::vector<std::string> arguments{"run", launch_file, option};
+  if (option == "--functional") arguments.emplace_back("--check");
+  json report = report_of(arguments);
   std::size_t checked = 0;
   for (const launch::Buffer& buffer : launch::read_launch(launch_file).buffers) {
     if (!buffer.expect) continue;

@@ -1,0 +1,177 @@
+#include "models/check/races.hpp"
+
+#include <optional>
+
+#include "models/check/async_order.hpp"
+#include "models/check/bit_order.hpp"
+#include "models/check/flags.hpp"
+#include "models/check/register_races.hpp"
+#include "models/check/shared_races.hpp"
+
+namespace fiber::check {
+namespace {
+
+using exec::Event;
+using isa::OpClass;
+
+/// Turns each event of a CTA into accesses, and into order between its wefts.
+class Races : public exec::Observer {
+ public:
+  Races(const exec::Program& program, const control::Code& code, const std::vector<FlagRole>& roles,
+        const exec::Cta& cta)
+      : program_(program),
+        roles_(roles),
+        cta_(cta),
+        clocks_(cta.wefts.size()),
+        async_(clocks_),
+        bits_(clocks_),
+        flags_(clocks_),
+        shared_(program, cta, clocks_) {
+    // Only FIBER lets a weft reach the registers of another.
+    if (program.uses_fiber) registers_.emplace(program, code, cta, clocks_);
+  }
+
+  void issuing(const exec::Step& step) override {
+    async_.wait(step);
+    if (registers_) registers_->wait(step);
+  }
+
+  void executed(const exec::Step& step, const exec::Effects& effects) override {
+    const OpClass op_class = step.instruction.op_class;
+    if (op_class == OpClass::kAsyncCommit || op_class == OpClass::kBulkCommit ||
+        op_class == OpClass::kGroupWait)
+      async_.commit(step);
+    if (step.lanes == 0) return;
+    if (registers_ && op_class != OpClass::kGroupMatrix && op_class != OpClass::kGroupArrive)
+      registers_->access(step);
+    if (op_class == OpClass::kFence) flags_.fence(step.weft.id);
+    if (effects.event != Event::kNone) follow(step, effects);
+  }
+
+  void wait_passed(unsigned weft, unsigned pc, const exec::BusyBits& bits) override {
+    if (const std::optional<Finding> lost = bits_.pass(weft, pc, bits)) throw fault_of(*lost, program_, cta_);
+  }
+
+  void barrier_completed(unsigned id, const exec::WeftSet& freed, bool of_all) override {
+    if (freed.any() && of_all) barriers_[id].join(exits_);
+    for (unsigned weft = 0; weft < clocks_.size(); ++weft) {
+      if (freed[weft]) clocks_.of(weft).join(barriers_[id]);
+    }
+    barriers_[id] = {};
+  }
+
+  void resized(unsigned /*pc*/, const exec::WeftSet& /*woken*/) override {
+    async_.drain_products(exits_);
+    for (unsigned weft = 0; weft < cta_.live_wefts; ++weft) clocks_.of(weft).join(exits_);
+    if (registers_) registers_->forget();
+  }
+
+  void mbarrier_updated(std::uint32_t address, const exec::Origin& origin, bool ends_phase) override {
+    // A copy that lands has arrived with the clock of its issue, not with that of its weft now.
+    if (program_.instructions[origin.pc].op_class == OpClass::kMbarrier)
+      clocks_.release(origin.weft, async_.arrivals_at(address));
+    if (ends_phase) async_.end_phase(address);
+  }
+
+  void phase_passed(unsigned weft, std::uint32_t address) override { async_.pass_phase(weft, address); }
+
+ private:
+  void follow(const exec::Step& step, const exec::Effects& effects) {
+    const unsigned weft = step.weft.id;
+    switch (effects.event) {
+      case Event::kMemory: return access(step, effects.memory);
+      case Event::kAsyncCopy: return start(step, effects.copy);
+      case Event::kBulkCopy: return start(step, effects.bulk);
+      case Event::kGroupMatrix: return start(step, effects.group_matrix);
+      case Event::kMbarrier:
+      case Event::kPhaseWait: return test_phase(step, effects.phase);
+      case Event::kBarrier: return clocks_.release(weft, barriers_[effects.barrier.id]);
+      case Event::kBitSet:
+        return bits_.set(weft, step.pc, effects.bits,
+                         effects.bits.behind_products ? async_.products_done(weft) : nullptr);
+      case Event::kExit:
+        if (registers_) registers_->exit(weft);
+        [[fallthrough]];
+      case Event::kSetFiberNum: return clocks_.release(weft, exits_);
+      default: return;
+    }
+  }
+
+  void access(const exec::Step& step, const exec::MemoryAccess& memory) {
+    const FlagRole& role = roles_[step.pc];
+    if (memory.space == exec::Space::kShared && !role.polls) shared_.access(step, memory);
+    if (role.acquires || role.releases) flags_.access(step.weft.id, role, memory);
+  }
+
+  void start(const exec::Step& step, const exec::AsyncCopy& copy) {
+    using Signal = exec::AsyncCopy::Signal;
+    const unsigned weft = step.weft.id;
+    if (copy.signal == Signal::kNone) return shared_.access(step, copy, async_.start_copy(weft));
+    if (copy.signal == Signal::kAmpereArrival)
+      return flags_.arrive_after(weft, async_.copies_done(weft), copy);
+    Clock& arrivals = async_.arrivals_at(copy.destination[std::countr_zero(copy.lanes)]);
+    clocks_.release(weft, arrivals);
+    arrivals.join(async_.copies_done(weft));
+  }
+
+  void start(const exec::Step& step, const exec::BulkCopy& copy) {
+    if (copy.kind == exec::BulkCopy::Kind::kPrefetch) return;
+    if (!copy.mbarrier) return shared_.access(step, copy, async_.start_bulk_store(step.weft.id));
+    shared_.access(step, copy, async_.next_phase(*copy.mbarrier));
+    clocks_.release(step.weft.id, async_.arrivals_at(*copy.mbarrier));
+  }
+
+  void start(const exec::Step& step, const exec::GroupMatrix& product) {
+    const Stamp completion = async_.start_product(step.weft.id);
+    // A product into RZ only closes a group.
+    if (step.instruction.destination.width != 0) {
+      if (registers_) registers_->access_by_product(step, completion);
+      shared_.access(step, product, completion);
+    }
+    async_.finish_issue_of_product(step.weft.id, step.instruction.closes_group);
+  }
+
+  void test_phase(const exec::Step& step, const exec::PhaseWait& test) {
+    if (test.instruction == nullptr) return;
+    std::optional<std::uint32_t> previous;
+    for_each_bit(step.lanes & ~test.lanes, [&](unsigned lane) {
+      if (previous != test.addresses[lane]) async_.pass_phase(step.weft.id, test.addresses[lane]);
+      previous = test.addresses[lane];
+    });
+  }
+
+  const exec::Program& program_;
+  const std::vector<FlagRole>& roles_;
+  const exec::Cta& cta_;
+  WeftClocks clocks_;
+  AsyncOrder async_;
+  BitOrder bits_;
+  FlagOrder flags_;
+  SharedRaces shared_;
+  std::optional<RegisterRaces> registers_;
+  std::array<Clock, exec::kBarriers> barriers_;
+  Clock exits_;  ///< of the wefts that have exited or have come to a SETFIBERNUM
+};
+
+class RaceCheck : public exec::ObserverFactory {
+ public:
+  RaceCheck(const exec::Program& program, const control::Code& code)
+      : program_(program), code_(code), roles_(flag_roles(program, code)) {}
+
+  std::unique_ptr<exec::Observer> observe(const exec::Machine& /*machine*/, const exec::Cta& cta) override {
+    return std::make_unique<Races>(program_, code_, roles_, cta);
+  }
+
+ private:
+  const exec::Program& program_;
+  const control::Code& code_;
+  std::vector<FlagRole> roles_;
+};
+
+}  // namespace
+
+std::unique_ptr<exec::ObserverFactory> race_check(const exec::Program& program, const control::Code& code) {
+  return std::make_unique<RaceCheck>(program, code);
+}
+
+}  // namespace fiber::check
