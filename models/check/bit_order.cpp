@@ -34,6 +34,8 @@ void BitOrder::set(unsigned weft, unsigned pc, const exec::BusyBits& bits,
     bit.overtakes =
         (bit.sets.empty() || bit.overtakes) && bit.taken && !made->clock.is_after(bit.cleared.stamp);
     bit.last_set = change;
+    const Change& opposite = bit_of(address, !bits.full).last_set;
+    bit.rival = made->clock.is_after(opposite.stamp) ? std::nullopt : std::optional(opposite);
     // A set that follows another cannot be the first to end a wait.
     if (std::ranges::none_of(bit.sets,
                              [&](const auto& earlier) { return made->clock.is_after(earlier->stamp); }))
@@ -64,6 +66,17 @@ Finding BitOrder::lost_set(const Bit& bit, unsigned address, bool full, const Ch
                   take.weft, full ? "empty" : "full")};
 }
 
+Finding BitOrder::undone_set(const Bit& bit, unsigned address, bool full, const Change& wait) {
+  const char* state = full ? "full" : "empty";
+  const char* other = full ? "empty" : "full";
+  return {fmt::format("lost set of the {} bit of register {}", state, address),
+          Site{bit.rival->weft, bit.rival->pc, fmt::format("sets it {}", other)},
+          {bit.last_set.weft, bit.last_set.pc, fmt::format("sets it {}, and may do so before that", state)},
+          fmt::format("each set clears the other bit, so weft {}'s wait would never end; wait for the {} bit "
+                      "before this set",
+                      wait.weft, other)};
+}
+
 std::optional<Finding> BitOrder::pass(unsigned weft, unsigned pc, const exec::BusyBits& bits) {
   const Change change{weft, pc, clocks_.now(weft)};
   Clock learnt;
@@ -74,6 +87,7 @@ std::optional<Finding> BitOrder::pass(unsigned weft, unsigned pc, const exec::Bu
     Bit& bit = bit_of(address, bits.full);
     if (bits.take && bit.taken && (bit.overtakes || bit.sets.empty()))
       return lost_set(bit, address, bits.full, change);
+    if (bit.rival) return undone_set(bit, address, bits.full, change);
     enders = bit.sets;
     // A wait that could have come before the clearing could have passed on what that undid. But it makes no
     // difference which of two rival takes is first.

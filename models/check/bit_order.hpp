@@ -18,7 +18,7 @@ class BitOrder {
   /// At its issue. A set that is queued behind products is also after `products`.
   void set(unsigned weft, unsigned pc, const exec::BusyBits& bits, std::shared_ptr<const Clock> products);
 
-  /// The wait is over. Finds a take whose set another schedule would lose.
+  /// The wait is over. Finds a wait whose set another schedule would lose.
   [[nodiscard]] std::optional<Finding> pass(unsigned weft, unsigned pc, const exec::BusyBits& bits);
 
  private:
@@ -41,7 +41,8 @@ class BitOrder {
     Change cleared;
     bool taken = false;  ///< it was a take that cleared it
     Change last_set;
-    bool overtakes = false;  ///< none of `sets` is after that take
+    bool overtakes = false;       ///< none of `sets` is after that take
+    std::optional<Change> rival;  ///< a set of the other bit that `last_set` is not after
 
     void clear(const Change& change, bool by_take);
   };
@@ -49,6 +50,7 @@ class BitOrder {
   Bit& bit_of(unsigned address, bool full);
   static Clock known_to_all(const Sets& sets);
   static Finding lost_set(const Bit& bit, unsigned address, bool full, const Change& take);
+  static Finding undone_set(const Bit& bit, unsigned address, bool full, const Change& wait);
 
   WeftClocks& clocks_;
   std::vector<std::array<Bit, 2>> registers_;  ///< none until the first is used

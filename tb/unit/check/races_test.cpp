@@ -150,7 +150,7 @@ TEST(Products, ReadTheirOperandsUntilAWaitOrASetShowsThemComplete) {
         "race on shared memory at 0x0", 5}});
 }
 
-TEST(LostSets, AreFoundOnlyWhereASecondTakeNeedsThem) {
+TEST(LostSets, AreFoundOnlyWhereAWaitNeedsThem) {
   const std::string lock = kTakeEmpty + "LDS R8, [R2]\nSTS [R2], R0\n" + kSetEmpty;
   expect_findings(
       race_check,
@@ -158,6 +158,9 @@ TEST(LostSets, AreFoundOnlyWhereASecondTakeNeedsThem) {
         by_weft(
             {kTakeEmpty + kSetFull + kLate + "?" + kTakeEmpty + kSetFull, kTakeFull + kSetEmpty + kTakeFull}),
         "lost set of the full bit of register 200.*weft 1 takes the bit.*weft 0 sets it full again"},
+       {"undone",
+        by_weft({kSetEmpty + "BAR.ARV 0x1, 0x40\n" + kWaitFull, kLate + "?BAR.SYNC 0x1, 0x40\n" + kSetFull}),
+        "lost set of the full bit.*weft 0 sets it empty.*weft 1 sets it full"},
        {"rival takes", "?" + lock + lock, "race on shared memory|lost set", 4},
        {"several setters", by_weft({kTakeFull, kSetFull, kLate + kSetFull}), "", 3},
        {"repeated waits", by_weft({kWrite + kSetFull + kSetFull, kWaitFull + kRead + kWaitFull + kRead}), "",
