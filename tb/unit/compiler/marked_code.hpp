@@ -35,7 +35,8 @@ struct MarkedTensor {
   static std::string marks_of(const Subscripts& subscripts) {
     std::string text;
     for (const auto& [reg, constant] : subscripts) {
-      text += fmt::format("LDS.U8 RZ, [{}+{:#x}]\n", reg, marks::kAddressOf<marks::Kind::kSubscript> + constant);
+      text +=
+          fmt::format("LDS.U8 RZ, [{}+{:#x}]\n", reg, marks::kAddressOf<marks::Kind::kSubscript> + constant);
     }
     return text;
   }
@@ -43,7 +44,8 @@ struct MarkedTensor {
     std::string text = fmt::format(".line {}\n", handle);
     for (const unsigned extent : extents) text += marks_of({at(extent)});
     return text + fmt::format("LDS R{}, [{:#x}]\n", handle,
-                              marks::kAddressOf<marks::Kind::kTensor> + 4 * (words * marks::kDepths + extents.size()));
+                              marks::kAddressOf<marks::Kind::kTensor> +
+                                  4 * (words * marks::kDepths + extents.size()));
   }
   [[nodiscard]] std::string write(const Subscripts& subscripts, unsigned line = 1) const {
     std::string text = fmt::format(".line {}\n{}", line, marks_of(subscripts));
@@ -55,14 +57,15 @@ struct MarkedTensor {
   }
   [[nodiscard]] std::string read(const Subscripts& subscripts) const {
     const char* size = words == 4 ? ".128" : "";
-    return fmt::format(".line 2\n{}LDS{} R12, [R{}+{:#x}]\nSTS{} [RZ], R12\n", marks_of(subscripts), size, handle,
-                       marks::kAddressOf<marks::Kind::kData>, size);
+    return fmt::format(".line 2\n{}LDS{} R12, [R{}+{:#x}]\nSTS{} [RZ], R12\n", marks_of(subscripts), size,
+                       handle, marks::kAddressOf<marks::Kind::kData>, size);
   }
   template <marks::Kind kKind = marks::Kind::kSetFull>
   [[nodiscard]] std::string bits(const Subscripts& subscripts, const std::string& mask = "") const {
-    return fmt::format("{}STS [R{}+{:#x}], {}\n", marks_of(subscripts), handle,
-                       marks::kAddressOf<kKind> + 4 * (subscripts.size() + (mask.empty() ? 0 : marks::kDepths)),
-                       mask.empty() ? "RZ" : mask);
+    return fmt::format(
+        "{}STS [R{}+{:#x}], {}\n", marks_of(subscripts), handle,
+        marks::kAddressOf<kKind> + 4 * (subscripts.size() + (mask.empty() ? 0 : marks::kDepths)),
+        mask.empty() ? "RZ" : mask);
   }
 };
 
@@ -86,7 +89,8 @@ inline exec::Program marked_program(const std::vector<MarkedTensor>& tensors, co
 
 /// A kernel after the passes that find its accesses and its tensors' homes.
 struct TracedPool {
-  TracedPool(const std::vector<MarkedTensor>& tensors, const std::string& code) : function(marked_program(tensors, code)) {
+  TracedPool(const std::vector<MarkedTensor>& tensors, const std::string& code)
+      : function(marked_program(tensors, code)) {
     rename_webs(function);
     lower_marks(function);
     pool = find_accesses(function);

@@ -28,20 +28,26 @@ Layout layout_under(const MarkedTensor& tensor, const std::string& code) {
 TEST(PoolLayout, OnlyARunTimeSubscriptIsPaddedAndItGoesOutermost) {
   const MarkedTensor words{20, {8, 3}, 1};
   EXPECT_THAT(layout_under(words, only_in_weft(0, words.write({at(1), at(2)}))).strides, ElementsAre(3, 1));
-  EXPECT_THAT(layout_under(words, only_in_weft(0, words.write({kFromMemory, at(2)}))).strides, ElementsAre(4, 1));
-  EXPECT_THAT(layout_under(words, only_in_weft(0, words.write({at(1), kFromMemory}))).strides, ElementsAre(1, 8));
+  EXPECT_THAT(layout_under(words, only_in_weft(0, words.write({kFromMemory, at(2)}))).strides,
+              ElementsAre(4, 1));
+  EXPECT_THAT(layout_under(words, only_in_weft(0, words.write({at(1), kFromMemory}))).strides,
+              ElementsAre(1, 8));
 }
 
 TEST(PoolLayout, HomesThatGoRoundNeedATableOnlyPastTheFourth) {
-  EXPECT_THAT(layout_under(kFirst, kFirst.write({kWeft})).table, ElementsAre(0, 512, 1024, 1536, 4, 516, 1028, 1540));
+  EXPECT_THAT(layout_under(kFirst, kFirst.write({kWeft})).table,
+              ElementsAre(0, 512, 1024, 1536, 4, 516, 1028, 1540));
   const MarkedTensor four{20, {4}};
-  const Layout layout = layout_under(four, "IADD3 R4, R0, 0x1, RZ\nLOP3.LUT R4, R4, 0x3, RZ, 0xc0, !PT\n" + four.write({{"R4"}}));
+  const Layout layout = layout_under(
+      four, "IADD3 R4, R0, 0x1, RZ\nLOP3.LUT R4, R4, 0x3, RZ, 0xc0, !PT\n" + four.write({{"R4"}}));
   EXPECT_THAT(layout.table, ElementsAre(0));
   EXPECT_THAT(layout.strides, ElementsAre(512));
   EXPECT_EQ(layout.origin, 1536);
 }
 
-unsigned second_starts_at(const std::string& code) { return AllocatedPool({kFirst, kSecond}, code).maps.at(1).first; }
+unsigned second_starts_at(const std::string& code) {
+  return AllocatedPool({kFirst, kSecond}, code).maps.at(1).first;
+}
 
 TEST(AllocatePool, TensorsShareRegistersUnlessTheyAreLiveTogether) {
   const std::string first = kFirst.write({kWeft});
@@ -50,7 +56,8 @@ TEST(AllocatePool, TensorsShareRegistersUnlessTheyAreLiveTogether) {
   EXPECT_EQ(second_starts_at(first + kNewPhase + second), 0);
   EXPECT_EQ(second_starts_at(first + kNewPhase + second + kNewPhase + kFirst.read({kWeft})), 8);
   EXPECT_EQ(second_starts_at("again:\n" + kNewPhase + first + kNewPhase + second + "@P0 BRA `(again)\n"), 8);
-  EXPECT_EQ(second_starts_at(only_in_weft(0, kFirst.write({at(0)})) + only_in_weft(1, kSecond.write({at(0)}))), 0);
+  EXPECT_EQ(
+      second_starts_at(only_in_weft(0, kFirst.write({at(0)})) + only_in_weft(1, kSecond.write({at(0)}))), 0);
 }
 
 TEST(AllocatePool, TokensTakeNoRegistersAndBitsOfTheirOwn) {
@@ -61,14 +68,16 @@ TEST(AllocatePool, TokensTakeNoRegistersAndBitsOfTheirOwn) {
 }
 
 std::string listing_of(const std::vector<MarkedTensor>& tensors, const std::string& code) {
-  return isa::to_text(
-      rewrite({.file = "k.cu", .kernels = {marked_program(tensors, code).text}}, {.wefts_per_subpartition = 64}).listing);
+  return isa::to_text(rewrite({.file = "k.cu", .kernels = {marked_program(tensors, code).text}},
+                              {.wefts_per_subpartition = 64})
+                          .listing);
 }
 
 std::vector<std::string> depbars_in(const std::string& listing) {
   std::vector<std::string> found;
   for (const std::string_view line : split(listing, '\n')) {
-    if (line.find("DEPBAR") != std::string_view::npos) found.emplace_back(trim(line.substr(0, line.find(';'))));
+    if (line.find("DEPBAR") != std::string_view::npos)
+      found.emplace_back(trim(line.substr(0, line.find(';'))));
   }
   return found;
 }
@@ -76,7 +85,8 @@ std::vector<std::string> depbars_in(const std::string& listing) {
 TEST(LowerPool, APartTakesOneDepbarForEachBlockThatItMayTouch) {
   const MarkedTensor ring{20, {4, 3}};
   const std::string write = ring.write({kFromMemory, at(0)});
-  EXPECT_THAT(depbars_in(listing_of({ring}, only_in_weft(0, write + ring.bits({at(1)})))), ElementsAre("DEPBAR.SET.FULL V12, 0xfff"));
+  EXPECT_THAT(depbars_in(listing_of({ring}, only_in_weft(0, write + ring.bits({at(1)})))),
+              ElementsAre("DEPBAR.SET.FULL V12, 0xfff"));
   EXPECT_THAT(depbars_in(listing_of({ring}, only_in_weft(0, write + ring.bits({at(2)})))),
               ElementsAre("DEPBAR.SET.FULL V24, 0xff", "DEPBAR.SET.FULL V32, 0xf"));
   EXPECT_EQ(depbars_in(listing_of({ring}, only_in_weft(0, write + ring.bits({kFromMemory})))).size(), 3);
@@ -84,16 +94,19 @@ TEST(LowerPool, APartTakesOneDepbarForEachBlockThatItMayTouch) {
 
 TEST(LowerPool, AMaskMayBeKnownOnlyAtRunTime) {
   const MarkedTensor tokens{20, {2, 5}, 1};
-  EXPECT_THAT(listing_of({tokens}, tokens.bits({at(1)}, "R3")), ContainsRegex("DEPBAR.SET.FULL V2040, UR[0-9]"));
+  EXPECT_THAT(listing_of({tokens}, tokens.bits({at(1)}, "R3")),
+              ContainsRegex("DEPBAR.SET.FULL V2040, UR[0-9]"));
 }
 
 TEST(LowerPool, AFarDestinationMovesTheView) {
   const MarkedTensor large{20, {300}, 1};
-  EXPECT_THAT(listing_of({large}, only_in_weft(1, large.write({at(260)}))), AllOf(HasSubstr("SETVIEW 0x300"), HasSubstr(" V4, ")));
+  EXPECT_THAT(listing_of({large}, only_in_weft(1, large.write({at(260)}))),
+              AllOf(HasSubstr("SETVIEW 0x300"), HasSubstr(" V4, ")));
 }
 
 TEST(LowerPool, AViewIsLookedUpOutsideItsLoop) {
-  const std::string text = listing_of({kFirst}, "again:\n" + kFirst.write({kWeft}) + kBarrier + "@P0 BRA `(again)\n");
+  const std::string text =
+      listing_of({kFirst}, "again:\n" + kFirst.write({kWeft}) + kBarrier + "@P0 BRA `(again)\n");
   EXPECT_THAT(text, ContainsRegex("ULDC UR[0-9]+, c\\[0x5\\]"));
   EXPECT_THAT(text.substr(text.find("again:")), Not(ContainsRegex("ULDC|R2UR")));
 }
@@ -111,9 +124,12 @@ TEST(LowerPool, RefusesAPoolThatIsStoredAndASubscriptThatDiffersByLane) {
 TEST(ResetBits, ATensorStartsEmptyInAnEarlierOnesRegisters) {
   const auto used = [](const MarkedTensor& tensor) { return tensor.write({kWeft}) + tensor.bits({kWeft}); };
   const std::string reused = listing_of({kFirst, kSecond}, used(kFirst) + kNewPhase + used(kSecond));
-  EXPECT_THAT(reused.substr(reused.rfind("SETFIBERNUM")), ContainsRegex("DEPBAR.SET.EMPTY V1536, 0xff .*BAR.SYNC.*DEPBAR.SET.FULL"));
-  EXPECT_THAT(listing_of({kFirst, kSecond}, used(kFirst) + kNewPhase + used(kFirst)), Not(HasSubstr("SET.EMPTY")));
-  EXPECT_THAT(listing_of({kFirst, kSecond}, kFirst.write({kWeft}) + kNewPhase + used(kSecond)), Not(HasSubstr("SET.EMPTY")));
+  EXPECT_THAT(reused.substr(reused.rfind("SETFIBERNUM")),
+              ContainsRegex("DEPBAR.SET.EMPTY V1536, 0xff .*BAR.SYNC.*DEPBAR.SET.FULL"));
+  EXPECT_THAT(listing_of({kFirst, kSecond}, used(kFirst) + kNewPhase + used(kFirst)),
+              Not(HasSubstr("SET.EMPTY")));
+  EXPECT_THAT(listing_of({kFirst, kSecond}, kFirst.write({kWeft}) + kNewPhase + used(kSecond)),
+              Not(HasSubstr("SET.EMPTY")));
 }
 
 }  // namespace

@@ -6,9 +6,8 @@
 
 #include "hw/simulate.hpp"
 #include "models/check/checker.hpp"
-#include "tb/unit/compiler/support.hpp"
+#include "tb/unit/compiler/marked_code.hpp"
 #include "tools/compiler/compile.hpp"
-#include "tools/compiler/include/fiber/marks.h"
 #include "tools/compiler/nvcc.hpp"
 #include "tools/compiler/pool_fallback.hpp"
 #include "tools/toolchain/process.hpp"
@@ -16,8 +15,6 @@
 namespace fiber::compiler {
 namespace {
 
-using marks::kAddressOf;
-using marks::Kind;
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
@@ -26,54 +23,16 @@ using testing::Not;
 constexpr Target kWithCrossbar{.wefts_per_subpartition = 64};
 constexpr Target kWithoutCrossbar{.wefts_per_subpartition = 64, .crossbar = false};
 
-/// The marks of a tensor of one dimension, which is declared at the line of its handle's number.
-struct MarkedTensor {
-  unsigned handle = 0;
-  unsigned extent = 8;
-
-  static std::string subscript(const std::string& reg, unsigned constant = 0) {
-    return fmt::format("LDS.U8 RZ, [{}+{:#x}]\n", reg, kAddressOf<Kind::kSubscript> + constant);
-  }
-  /// Its elements have four words.
-  [[nodiscard]] std::string declare() const {
-    return fmt::format(".line {}\n{}LDS R{}, [{:#x}]\n", handle, subscript("RZ", extent), handle,
-                       kAddressOf<Kind::kTensor> + 4 * (4 * marks::kDepths + 1));
-  }
-  [[nodiscard]] std::string write(const std::string& index, unsigned line = 1) const {
-    std::string text = fmt::format(".line {}\n{}", line, subscript(index));
-    for (unsigned word = 0; word < 4; ++word) {
-      text += fmt::format("IADD3 R8, R0, {:#x}, RZ\nSTS [R{}+{:#x}], R8\n", word + 1, handle,
-                          kAddressOf<Kind::kData> + 4 * word);
-    }
-    return text;
-  }
-  [[nodiscard]] std::string read(const std::string& index) const {
-    return fmt::format(".line 2\nBAR.SYNC 0x0\n{}LDS.128 R12, [R{}+{:#x}]\nSTS.128 [RZ], R12\n",
-                       subscript(index), handle, kAddressOf<Kind::kData>);
-  }
-  [[nodiscard]] std::string set_full(const std::string& index) const {
-    return fmt::format("{}STS [R{}+{:#x}], RZ\n", subscript(index), handle, kAddressOf<Kind::kSetFull> + 4);
-  }
-};
-
-constexpr MarkedTensor kX{20};
-constexpr MarkedTensor kY{21};
-
-/// Eight wefts. R0 is the weft's id, R1 its neighbour's, and R2 that of the other weft of its subpartition.
-std::string new_phase() {
-  return fmt::format("MOV R9, 0x100\nSTS [{:#x}], R9\nLDS R0, [{:#x}]\n", kAddressOf<Kind::kSetFiberNum>,
-                     kAddressOf<Kind::kWeftId>) +
-         "LOP3.LUT R1, R0, 0x1, RZ, 0x3c, !PT\nLOP3.LUT R2, R0, 0x4, RZ, 0x3c, !PT\n";
-}
+const MarkedTensor kX{20};
+const MarkedTensor kY{21};
 
 Compilation compiled(const std::string& code, const Target& target) {
-  const std::string body =
-      ".shared 16\n.file \"k.cu\"\n" + kX.declare() + kY.declare() + new_phase() + code + "EXIT";
-  return rewrite({.file = "k.cu", .kernels = {program_of(body).text}}, target);
+  return rewrite({.file = "k.cu", .kernels = {marked_program({kX, kY}, code).text}}, target);
 }
 
 TEST(PoolFallback, OnlyATensorThatIsReadRemotelyMovesAndOnlyWithoutACrossbar) {
-  const std::string code = kX.write("R0") + kY.write("R0") + kX.read("R1") + kY.read("R2");
+  const std::string code = kX.write({kWeft}) + kY.write({kWeft}) + kBarrier + kX.read({kNeighbour}) +
+                           kBarrier + kY.read({kRowMate});
   EXPECT_EQ(compiled(code, kWithCrossbar).listing.kernels[0].added_shared_bytes, 0);
 
   const Compilation limited = compiled(code, kWithoutCrossbar);
@@ -87,13 +46,14 @@ TEST(PoolFallback, OnlyATensorThatIsReadRemotelyMovesAndOnlyWithoutACrossbar) {
 
 TEST(PoolFallback, ATensorWithNoHomeMovesOnAnySmAndItsMapSaysWhy) {
   const Compilation result =
-      compiled(kX.write("R0", 7) + "BAR.SYNC 0x0\n" + kX.write("R1", 9), kWithCrossbar);
+      compiled(kX.write({kWeft}, 7) + kBarrier + kX.write({kNeighbour}, 9), kWithCrossbar);
   EXPECT_THAT(describe(result.maps[0]),
               AllOf(HasSubstr("shared memory"), ContainsRegex("at line 7 and .* at line 9")));
 }
 
 TEST(PoolFallback, AnElementIsStoredAtOnceWithNoCopiesAndItsSetWaitsForThat) {
-  const Compilation result = compiled(kX.write("R0") + kX.set_full("R0") + kX.read("R1"), kWithoutCrossbar);
+  const Compilation result =
+      compiled(kX.write({kWeft}) + kX.bits({kWeft}) + kBarrier + kX.read({kNeighbour}), kWithoutCrossbar);
   const std::string text = isa::to_text(result.listing);
   EXPECT_THAT(text, ContainsRegex("STS.128 \\[R[0-9]+\\+UR[0-9]+\\], R[0-9]+ ;[^\n]*read="));
   EXPECT_THAT(text, ContainsRegex("DEPBAR.SET.FULL[^\n]*wait="));
@@ -102,7 +62,7 @@ TEST(PoolFallback, AnElementIsStoredAtOnceWithNoCopiesAndItsSetWaitsForThat) {
 
 TEST(PoolFallback, ALoopComputesNoAddressThatStaysTheSame) {
   const Compilation result =
-      compiled(kX.write("R0") + "MOV R3, RZ\nagain:\n" + kX.read("R1") +
+      compiled(kX.write({kWeft}) + "MOV R3, RZ\nagain:\n" + kBarrier + kX.read({kNeighbour}) +
                    "IADD3 R3, R3, 0x1, RZ\nISETP.LT.AND P0, PT, R3, c[0x0][0x160], PT\n@P0 BRA `(again)\n",
                kWithoutCrossbar);
   const std::string text = isa::to_text(result.listing);
@@ -111,11 +71,11 @@ TEST(PoolFallback, ALoopComputesNoAddressThatStaysTheSame) {
 }
 
 TEST(PoolFallback, TensorsShareBytesUnlessTheyAreLiveInOnePhase) {
-  const std::string x = kX.write("R0") + kX.read("R1");
-  const std::string y = kY.write("R0") + kY.read("R1");
+  const std::string x = kX.write({kWeft}) + kBarrier + kX.read({kNeighbour});
+  const std::string y = kY.write({kWeft}) + kBarrier + kY.read({kNeighbour});
   Target small = kWithoutCrossbar;
   small.shared_bytes = 1024 + 4096;
-  EXPECT_EQ(compiled(x + new_phase() + y, small).listing.kernels[0].added_shared_bytes, 4096);
+  EXPECT_EQ(compiled(x + kNewPhase + y, small).listing.kernels[0].added_shared_bytes, 4096);
   EXPECT_EQ(compiled(x + y, kWithoutCrossbar).listing.kernels[0].added_shared_bytes, 8192);
   EXPECT_THAT(error_of([&] { compiled(x + y, small); }),
               AllOf(testing::StartsWith("k.cu:21: error: this pool needs 4096 bytes"),
