@@ -20,6 +20,7 @@ BitSet registers_ever_read(const Function& function) {
 
 Access::Kind kind_of(const Op& op, Kind mark) {
   if (mark == Kind::kData) return op.opcode() == "LDS" ? Access::Kind::kRead : Access::Kind::kWrite;
+  if (mark == Kind::kTile || mark == Kind::kFragment) return Access::Kind::kRead;
   return mark == Kind::kSetFull || mark == Kind::kSetEmpty ? Access::Kind::kSet : Access::Kind::kWait;
 }
 
@@ -146,14 +147,16 @@ class AccessFinder {
                   .index = i};
     const unsigned argument = mark.argument.constant / kRegisterBytes;
     const auto rank = static_cast<unsigned>(tensor->extents.size());
-    const unsigned depth = mark.kind == Kind::kData ? rank : argument % marks::kDepths;
+    const bool on_element = mark.kind == Kind::kData || mark.kind == Kind::kFragment;
+    const unsigned depth = on_element ? rank : argument % marks::kDepths;
     if (depth > rank) refuse_merged_mark(op);
     access.subscripts = subscripts_before(b, i, depth);
     if (mark.kind == Kind::kData) {
       access.word = argument;
-    } else if (argument >= marks::kDepths) {
+    } else if (argument % marks::kAfterProducts >= marks::kDepths) {
       access.mask = values_.sum_of(op, 1);
     }
+    access.after_products = access.kind == Access::Kind::kSet && argument >= marks::kAfterProducts;
     pool_.accesses.push_back(std::move(access));
   }
 

@@ -7,6 +7,7 @@
 #include "tools/compiler/passes.hpp"
 #include "tools/compiler/pool_layout.hpp"
 #include "tools/compiler/shared_accesses.hpp"
+#include "tools/compiler/tiles.hpp"
 #include "tools/compiler/uniform_values.hpp"
 
 namespace fiber::compiler {
@@ -91,8 +92,16 @@ class PoolLowering {
     if (access.uses.empty()) return;
     const Tensor& tensor = pool_.tensors[access.tensor];
     if (access.on_bits()) return access.mask ? lower_masked(access, op) : lower_part(access, op);
-    if (tensor.in_shared()) return shared_.lower(access, ops_);
+    if (tensor.in_shared()) return lower_in_shared(access);
+    // A tile's V numbers must not wrap round.
+    if (access.mark == Kind::kTile && view_ && view_->offset != 0) view_.reset();
     lower_data(access, op);
+  }
+
+  void lower_in_shared(const Access& access) {
+    if (access.mark == Kind::kTile) return compute_descriptor(function_, pool_, access, uniforms_, ops_);
+    shared_.lower(access, ops_);
+    if (access.kind == Access::Kind::kWrite) fence_tile_write(function_, pool_, access, ops_);
   }
 
   unsigned table_offset(unsigned tensor) {
@@ -162,8 +171,9 @@ class PoolLowering {
 
   void push_bits(const Access& access, const Op& op, const Address& address, const isa::OperandText& mask) {
     const unsigned number = enter_view(op, address, kVectorRegisters);
-    ops_.push_back(
-        function_.maker_for(op)(mnemonic_of(access.mark), {shared_register(number), mask}, op.text().guard));
+    const std::string mnemonic =
+        std::string(mnemonic_of(access.mark)) + (access.after_products ? ".MMA" : "");
+    ops_.push_back(function_.maker_for(op)(mnemonic, {shared_register(number), mask}, op.text().guard));
   }
 
   void lower_masked(const Access& access, const Op& op) {

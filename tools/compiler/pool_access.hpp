@@ -68,11 +68,12 @@ struct Access {
   unsigned tensor = 0;
   unsigned block = 0;
   std::size_t index = 0;  ///< in the block
-  /// Their terms' registers keep their values from the subscripts' marks to here. A wait or a set may have
-  /// fewer than the tensor's dimensions.
+  /// Their terms' registers keep their values from the subscripts' marks to here. A wait, a set or a tile may
+  /// have fewer than the tensor's dimensions.
   std::vector<Sum> subscripts;
-  unsigned word = 0;        ///< the first that it reads or writes of the element
-  std::optional<Sum> mask;  ///< of a row of tokens
+  unsigned word = 0;            ///< the first that it reads or writes of the element
+  std::optional<Sum> mask;      ///< of a row of tokens
+  bool after_products = false;  ///< a set that queues behind the weft's matrix work
   std::vector<Use> uses;
 
   [[nodiscard]] bool on_bits() const { return kind == Kind::kWait || kind == Kind::kSet; }

@@ -29,13 +29,20 @@ enum class Kind : unsigned char {
   kWeftId,
   kFiberId,
   kFiberCount,
+  // These load what stands for the low word of a wgmma's descriptor.
+  kTile,      ///< B: the part that `argument` / 4 subscripts lead to
+  kFragment,  ///< A: all four words of an element, with `argument` 0
 };
 
-inline constexpr unsigned kKinds = static_cast<unsigned>(Kind::kFiberCount) + 1;
+inline constexpr unsigned kKinds = static_cast<unsigned>(Kind::kFragment) + 1;
 inline constexpr unsigned kFirstAddress = 0x400000;
 inline constexpr unsigned kSpan = 0x20000;
 inline constexpr unsigned kDimensions = 6;
 inline constexpr unsigned kDepths = 8;
+/// Added to a set's `argument` / 4, if it queues behind the weft's matrix work.
+inline constexpr unsigned kAfterProducts = 2 * kDepths;
+/// From 8 columns of a tile to the next, if it has to lie in shared memory.
+inline constexpr unsigned kTileStrideBytes = 256;
 
 template <Kind kKind>
 inline constexpr unsigned kAddressOf = kFirstAddress + static_cast<unsigned>(kKind) * kSpan + kSpan / 2;

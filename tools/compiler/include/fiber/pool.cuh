@@ -154,11 +154,18 @@ struct pool : part<T, 0, kExtents...> {
 
 namespace detail {
 
-template <Kind kKind, unsigned kDepth>
-__device__ __forceinline__ void mark_part(const Place<kDepth>& place, bool masked, unsigned mask) {
+/// The type of wgmma.cuh's after_wgmma.
+struct AfterProducts {};
+
+template <Kind kKind, unsigned kDepth, class... After>
+__device__ __forceinline__ void mark_part(const Place<kDepth>& place, bool masked, unsigned mask, After...) {
+  static_assert(sizeof...(After) == 0 || ((kKind == Kind::kSetFull || kKind == Kind::kSetEmpty) && ... &&
+                                          std::is_same_v<After, AfterProducts>),
+                "a part may be followed by a mask, and in a set by fiber::after_wgmma");
+  constexpr unsigned kArgument = sizeof...(After) * marks::kAfterProducts + kDepth;
   __syncwarp();
   place.mark_subscripts();
-  store_mark<kKind>(place.tensor + kRegisterBytes * (masked * marks::kDepths + kDepth), mask);
+  store_mark<kKind>(place.tensor + kRegisterBytes * (masked * marks::kDepths + kArgument), mask);
   __syncwarp();
 }
 
@@ -167,17 +174,23 @@ __device__ __forceinline__ void mark_bits(const part<T, kDepth, kExtents...>& al
   mark_part<kKind>(all.place, false, 0);
 }
 
-template <Kind kKind, unsigned kDepth>
-__device__ __forceinline__ void mark_bits(const tokens<kDepth>& some) {
-  mark_part<kKind>(some.place, true, some.mask);
+template <Kind kKind, class T, unsigned kDepth, unsigned... kExtents>
+__device__ __forceinline__ void mark_bits(const part<T, kDepth, kExtents...>& all, AfterProducts after) {
+  mark_part<kKind>(all.place, false, 0, after);
 }
 
-template <Kind kKind, class T, unsigned kDepth, unsigned... kExtents>
-__device__ __forceinline__ void mark_bits(const part<T, kDepth, kExtents...>& row, unsigned mask) {
+template <Kind kKind, unsigned kDepth, class... After>
+__device__ __forceinline__ void mark_bits(const tokens<kDepth>& some, After... after) {
+  mark_part<kKind>(some.place, true, some.mask, after...);
+}
+
+template <Kind kKind, class T, unsigned kDepth, unsigned... kExtents, class... After>
+__device__ __forceinline__ void mark_bits(const part<T, kDepth, kExtents...>& row, unsigned mask,
+                                          After... after) {
   static_assert(
       std::is_same_v<const T, const token> && sizeof...(kExtents) == 1 && (kExtents * ... * 1) <= 32,
       "a mask goes with a row of at most 32 fiber::token");
-  mark_part<kKind>(row.place, true, mask);
+  mark_part<kKind>(row.place, true, mask, after...);
 }
 
 }  // namespace detail
