@@ -45,7 +45,15 @@ TEST_P(OrdinaryKernel, GivesTheSameOutputsAfterRewriting) {
 INSTANTIATE_TEST_SUITE_P(Silicon, OrdinaryKernel,
                          testing::Values("attention_fa2/launch", "attention_fa2/launch-sm80",
                                          "gemm_awq/launch", "gemm_mma/launch-sm80", "sgemm/launch",
-                                         "softmax/launch", "rope/launch"));
+                                         "softmax/launch", "rope/launch", "attention_fa3/launch",
+                                         "held_out_experts_fp8/launch", "triton_gemm_fp8/launch"));
+
+// Between them they have TMA, mbarriers, jump tables, spilled predicates and many forms of wgmma.
+INSTANTIATE_TEST_SUITE_P(Unit, OrdinaryKernel,
+                         testing::Values("../unit/async/loads/launch", "../unit/async/runs/launch",
+                                         "../unit/async/mbarriers/launch", "../unit/async/built_map/launch",
+                                         "../unit/exec/packing/launch",
+                                         "../unit/matrix/group_layouts/launch"));
 
 /// The bundled FIBER listing, with NOPs in place of one kind of wait or set.
 isa::Listing workload_without(const std::vector<std::string>& modifiers) {

@@ -49,17 +49,6 @@ TEST(Windows, ManyWeftsHaveFewUniformRegisters) {
               HasSubstr("has 16 uniform registers, and this code needs 17"));
 }
 
-TEST(Refusals, CoverHoppersAsynchronousInstructions) {
-  for (const std::string code :
-       {"HGMMA.64x8x16.F32 R0, gdesc[UR4], RZ, !UPT", "UTMALDG.1D [UR8], [UR4]", "UTMACCTL.PF [UR4]",
-        "SYNCS.ARRIVE.TRANS64 RZ, [UR4], R0", "USETMAXREG.DEALLOC.CTAPOOL 0x18", "ELECT P0, URZ, PT"}) {
-    const isa::Listing listing =
-        isa::parse_listing(".fasm 1\n.target sm_90a\n.kernel k\n" + code + "\nEXIT\n.end\n", "k.fasm");
-    EXPECT_THAT(error_of([&] { rewrite(listing, 64); }),
-                HasSubstr("this needs " + code.substr(0, code.find(' '))));
-  }
-}
-
 TEST(Refusals, NameTheirCause) {
   const std::string by_lane = "S2R R1, SR_LANEID\nISETP.EQ.AND P0, PT, R1, RZ, PT\n";
   const std::string set = "DEPBAR.SET.FULL V0, 0x1\n";
@@ -68,11 +57,7 @@ TEST(Refusals, NameTheirCause) {
       {"LDS R1, [RZ]\n" + kEightWefts + "STS [RZ], R1\nEXIT", "does not survive"},
       {kEightWefts + by_lane + "@P0 BRA `(skip)\n" + set + "skip:\nEXIT", "set is under a condition"},
       {"again:\nCALL.REL.NOINC `(again)\nRET.REL.NODEC R2 `(k)", "this one recurs"},
-      {"BRX R2 -0x10\nEXIT", "a branch to a computed address"},
-      {"DMMA.884 R0, R4, R6, R0\nEXIT", "this needs DMMA"},
-      {"ARRIVES.LDGSTSBAR.64 [UR4]\nEXIT", "this needs ARRIVES.LDGSTSBAR.64, which the compiler cannot"},
-      {"R2UR.OR P0, UR4, R0\nEXIT", "this needs R2UR.OR"},
-      {"DEPBAR {1}\nEXIT", "this needs DEPBAR"},
+      {"JMX R2\nEXIT", "a branch to a computed address"},
   };
   for (const auto& [body, cause] : cases) {
     EXPECT_THAT(error_of([&body = body] { rewritten(body); }), HasSubstr(cause)) << body;
