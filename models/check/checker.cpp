@@ -51,7 +51,7 @@ Checker::Checker(const exec::Program& program) : code_(program) {
   summary_.checks.emplace_back("shared_memory_races");
   kinds_.push_back(unwritten_check(program, code_));
   summary_.checks.emplace_back("unwritten_registers");
-  kinds_.push_back(weak_bits_check(program));
+  kinds_.push_back(weak_bits_check(program, code_));
   summary_.checks.emplace_back("weak_control_bits");
 }
 

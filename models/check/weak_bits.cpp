@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "models/check/finding.hpp"
-#include "models/control/code.hpp"
 #include "models/control/flight.hpp"
 #include "models/isa/fasm.hpp"
 
@@ -38,7 +37,7 @@ Profile located(const Profile& op, unsigned view, unsigned window_address) {
 
 class WeakBits : public exec::ObserverFactory {
  public:
-  explicit WeakBits(const exec::Program& program) : program_(program), code_(program) {}
+  WeakBits(const exec::Program& program, const control::Code& code) : program_(program), code_(code) {}
 
   std::unique_ptr<exec::Observer> observe(const exec::Machine& machine, const exec::Cta& cta) override;
 
@@ -58,7 +57,7 @@ class WeakBits : public exec::ObserverFactory {
 
  private:
   const exec::Program& program_;
-  control::Code code_;
+  const control::Code& code_;
   std::map<std::tuple<unsigned, unsigned, unsigned>, Profile> located_;
 };
 
@@ -131,8 +130,9 @@ std::unique_ptr<exec::Observer> WeakBits::observe(const exec::Machine& /*machine
 
 }  // namespace
 
-std::unique_ptr<exec::ObserverFactory> weak_bits_check(const exec::Program& program) {
-  return std::make_unique<WeakBits>(program);
+std::unique_ptr<exec::ObserverFactory> weak_bits_check(const exec::Program& program,
+                                                       const control::Code& code) {
+  return std::make_unique<WeakBits>(program, code);
 }
 
 }  // namespace fiber::check

@@ -3,11 +3,13 @@
 
 #include <memory>
 
+#include "models/control/code.hpp"
 #include "models/exec/observer.hpp"
 
 namespace fiber::check {
 
-/// It points into `program`.
-std::unique_ptr<exec::ObserverFactory> weak_bits_check(const exec::Program& program);
+/// It points into both.
+std::unique_ptr<exec::ObserverFactory> weak_bits_check(const exec::Program& program,
+                                                       const control::Code& code);
 
 }  // namespace fiber::check

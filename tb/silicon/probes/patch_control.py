@@ -66,7 +66,7 @@ def patch(cubin: bytes, kernel: str, statements: list[list[str]], scratch: Path)
 
 def main(original: Path, listing: Path, patched: Path) -> None:
     cubin = original.read_bytes()
-    for kernel, body in re.findall(r"^\.kernel (\S+)(.*?)^\.end", listing.read_text(), re.MULTILINE | re.DOTALL):
+    for kernel, body in re.findall(r"(?ms)^\.kernel (\S+)(.*?)^\.end", listing.read_text()):
         cubin = patch(cubin, kernel, [line.split(";") for line in body.splitlines() if ";" in line], patched)
     patched.write_bytes(cubin)
 

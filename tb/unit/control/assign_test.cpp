@@ -121,7 +121,8 @@ TEST_P(WholeKernel, IsRightAndAsFastAsWithTheBitsOfPtxas) {
   exec::Grid theirs = launch::build_grid(launch, original);
   const auto cycles = static_cast<double>(hw::simulate(config, theirs).stats.cycles);
   exec::Grid grid = launch::build_grid(launch, ours);
-  const std::unique_ptr<exec::ObserverFactory> check = check::weak_bits_check(grid.program);
+  const Code code(grid.program);
+  const std::unique_ptr<exec::ObserverFactory> check = check::weak_bits_check(grid.program, code);
   EXPECT_NEAR(hw::simulate(config, grid, {.observers = check.get()}).stats.cycles, cycles, 0.05 * cycles);
   const std::vector<launch::Comparison> outputs = launch::compare_outputs(launch, grid.memory);
   EXPECT_FALSE(outputs.empty());

@@ -27,7 +27,8 @@ inline std::string found_on_any_path(const exec::Program& program) {
 
 /// Runs the first CTA.
 inline std::string found_by_running(exec::Grid& grid) {
-  const std::unique_ptr<exec::ObserverFactory> check = check::weak_bits_check(grid.program);
+  const Code code(grid.program);
+  const std::unique_ptr<exec::ObserverFactory> check = check::weak_bits_check(grid.program, code);
   return error_of([&] {
     exec::run_functional(grid,
                          {.wanted = [](std::uint64_t cta) { return cta == 0; }, .observers = check.get()});
