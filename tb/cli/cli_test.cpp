@@ -303,6 +303,19 @@ TEST_F(Program, AMissingCudaToolGetsStatus4) {
   EXPECT_FALSE(is_file(path("k.fasm")));
 }
 
+TEST_F(Program, AListingGetsNewControlBitsWithoutCudaTools) {
+  put("iota.fasm", replaced(kListing, "MOV R1, 0x4", "MOV R1, 0x4 ; stall=1"));
+  EXPECT_TRUE(ended(fiber({"run", ".", "--check"}), 3, "weak control bits"));
+  EXPECT_TRUE(ended(without_cuda_tools({"compile", "iota.fasm", "-o", "new.fasm", "--control-bits-only"}), 0,
+                    "new control bits"));
+  put("iota.fasm", read_file(path("new.fasm")));
+  EXPECT_TRUE(ended(fiber({"run", ".", "--check"}), 0, "matches"));
+  EXPECT_TRUE(ended(fiber({"compile", "iota.fasm", "-o", "new.fasm", "--config", "a100"}), 0, "Wrote"));
+  EXPECT_TRUE(
+      ended(fiber({"compile", "iota.fasm", "-o", "new.fasm", "--config", "h100"}), 2, "it is for sm_80"));
+  EXPECT_TRUE(ended(fiber({"compile", "k.cu", "-o", "new.fasm", "--control-bits-only"}), 2, "takes a .fasm"));
+}
+
 TEST_F(Program, ACubinAndItsListingRunAlike) {
   if (!toolchain::find_cuda_tool("nvdisasm")) GTEST_SKIP() << "needs nvdisasm";
   put("-k.cubin", read_file(kCubin));
