@@ -17,7 +17,8 @@ unsigned group_interval(const Profile& op) { return std::max(op.columns / 8, 7U)
 unsigned matrix_result(const Profile& writer, const Profile& reader) {
   const unsigned latency = 9 + 2 * matrix_cycles(writer);
   if (reader.pipe == Pipe::kQueued) return latency - 2;
-  return latency - (reader.pipe == Pipe::kMatrix || !writer.ampere ? 1 : 0);
+  const bool integer = writer.decoded->matrix_input >= isa::MatrixInput::kInt8;
+  return latency - (reader.pipe == Pipe::kMatrix || !writer.ampere || integer ? 1 : 0);
 }
 
 unsigned half_tensor_result(const Profile& reader) {
@@ -95,7 +96,7 @@ unsigned write_after_write(const Profile& first, const Access& written, const Pr
     return vector_result(first, second) - 2;
   if (first.kind == Kind::kToUniform && second.kind != Kind::kToUniform)
     return written.file == File::kUniform ? 10 : 8;
-  if (second.pipe == Pipe::kQueued) return 6;
+  if (second.pipe == Pipe::kQueued) return second.op_class == OpClass::kFp64 ? 4 : 6;
   if (second.is_uniform_move() && !first.is_uniform_move()) return first.kind == Kind::kUniformVote ? 6 : 7;
   return first.op_class == OpClass::kIntegerWide &&
                  rewritten.overlaps({written.file, written.index + written.width - 1})
