@@ -35,6 +35,28 @@ void refuse_absent_wefts(const Function& function, const std::vector<Phase>& pha
   }
 }
 
+const Op* first_of(const Function& function, const BitSet& blocks, std::string_view opcode) {
+  for (const unsigned b : blocks.members()) {
+    const auto found = std::ranges::find(function.blocks[b].ops, opcode, &Op::opcode);
+    if (found != function.blocks[b].ops.end()) return &*found;
+  }
+  return nullptr;
+}
+
+/// Each fiber has a stack in any phase, but one that is woken finds nothing in it.
+void refuse_stack_across_changes(const Function& function) {
+  for (const unsigned opener : openers_of(function)) {
+    const Op* store = first_of(function, blocks_before(function, {opener}), "STL");
+    const Op* load = first_of(function, function.reach({opener + 1}, [](unsigned) { return false; }), "LDL");
+    if (store == nullptr || load == nullptr) continue;
+    throw InputError(load->place(),
+                     fmt::format("this may read local memory that line {} wrote, which does not survive the "
+                                 "setfibernum at line {}\n"
+                                 "  hint: index local arrays with constants only, by unrolling their loops",
+                                 store->place().line, function.blocks[opener].ops.back().place().line));
+  }
+}
+
 }  // namespace
 
 void check_phases(const Function& function) {
@@ -43,14 +65,14 @@ void check_phases(const Function& function) {
   }
   const std::vector<Phase> phases = phases_of(function);
   refuse_absent_wefts(function, phases);
-  std::vector<unsigned> starts;
-  for (const Phase& phase : phases) starts.push_back(phase.opener + 1);
-  for (const unsigned b : function.reach(starts, [](unsigned) { return false; }).members()) {
+  refuse_stack_across_changes(function);
+  for (const unsigned b : later_blocks(function).members()) {
     for (const Op& op : function.blocks[b].ops) {
       if (reads_launch_shape(op)) {
         throw InputError(op.place(),
                          "threadIdx and blockDim mean nothing after a setfibernum\n"
-                         "  hint: use fiber::id() and fiber::count()");
+                         "  hint: use fiber::id() and fiber::count(); to keep a value that an earlier "
+                         "threadIdx gave, declare the kernel's __launch_bounds__");
       }
     }
   }

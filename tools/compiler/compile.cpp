@@ -7,6 +7,7 @@
 #include "models/control/static_check.hpp"
 #include "models/isa/fasm.hpp"
 #include "tools/compiler/control_bits.hpp"
+#include "tools/compiler/crossing_values.hpp"
 #include "tools/compiler/nvcc.hpp"
 #include "tools/compiler/passes.hpp"
 
@@ -17,17 +18,6 @@ namespace {
 exec::Program decode_for_source(const isa::Listing& listing, isa::KernelText kernel) {
   for (isa::Statement& statement : kernel.statements) statement.line = statement.source.line;
   return exec::decode(listing, kernel);
-}
-
-void refuse_stack(const Function& function) {
-  for (const Block& block : function.blocks) {
-    for (const Op& op : block.ops) {
-      if (op.opcode() != "LDL" && op.opcode() != "STL") continue;
-      throw InputError(op.place(),
-                       "nvcc put a variable in local memory, and fibers have no stack\n"
-                       "  hint: index local arrays with constants only, by unrolling their loops");
-    }
-  }
 }
 
 void schedule(Function& function, const Target& target, unsigned spare_registers) {
@@ -64,7 +54,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   const std::vector<TensorMap> tensors = map_pool(function, kernel, target);
   hold_products(function);
   remove_dead_code(function);
-  if (std::ranges::any_of(function.blocks, &Block::ends_phase)) refuse_stack(function);
+  if (kernel.max_threads != 0) read_thread_index(function);
   check_phases(function);
   check_uniformity(function);
   gather_lanes(function);
@@ -76,8 +66,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   bool trades_registers = false;
   RegisterMap map = schedule_to_fit(function, target, [&](Function& scheduled) {
     trades_registers = limit_registers(scheduled, kernel.registers);
-    allocate_registers(scheduled);
-    return place_windows(scheduled, tensors, target.wefts_per_subpartition);
+    return fit_phases(scheduled, kernel, tensors, target);
   });
 
   map.kernel = kernel.name;
@@ -125,10 +114,18 @@ Compilation compile(const std::string& source, const Target& target,
                     const std::vector<std::string>& definitions) {
   NvccResult built = run_nvcc(source, target.architecture, definitions);
   const auto start = std::chrono::steady_clock::now();
-  Compilation result = rewrite(built.listing, target);
-  result.pass_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  result.warnings = std::move(built.warnings);
-  return result;
+  try {
+    Compilation result = rewrite(built.listing, target);
+    result.pass_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    result.warnings = std::move(built.warnings);
+    return result;
+  } catch (const StaleIds&) {
+    Target fresh = target;
+    fresh.fresh_ids = true;
+    std::vector<std::string> more = definitions;
+    more.emplace_back(kFreshIds);
+    return compile(source, fresh, more);
+  }
 }
 
 }  // namespace fiber::compiler

@@ -21,7 +21,8 @@ bool names_uniform_value(const std::string& name) {
 /// Whether it makes lanes differ, whatever its sources.
 bool varies_by_nature(const Op& op, bool has_stack) {
   switch (op.op_class()) {
-    case OpClass::kSystemRead: return !names_uniform_value(op.text().operands.back().name);
+    case OpClass::kSystemRead:
+      return op.opcode() != "B2R" && !names_uniform_value(op.text().operands.back().name);
     case OpClass::kLoad:
       return op.opcode() == "LD" ? has_stack : op.opcode() != "LDG" && op.opcode() != "LDS";
     case OpClass::kMatrix:

@@ -42,6 +42,21 @@ class GuardedLiveness {
  public:
   explicit GuardedLiveness(BitSet live) : live_(std::move(live)) {}
 
+  /// What only one side of the block's guarded branch reads, is live only in the lanes that go there.
+  void split_by_branch(const Block& block, const Liveness& liveness) {
+    if (block.successors.size() != 2 || block.ops.back().text().operands.size() != 1 ||
+        !block.ops.back().text().modifiers.empty())
+      return;
+    const std::optional<Condition> taken = condition_of(block.ops.back());
+    if (!taken) return;
+    for (const Register reg : live_.members()) {
+      const bool falls = liveness.in[block.successors.front()].contains(reg);
+      if (falls != liveness.in[block.successors.back()].contains(reg)) {
+        only_if_[reg] = {taken->predicate, taken->inverted != falls};
+      }
+    }
+  }
+
   /// Returns whether the destinations are dead before the instruction, its own reads aside.
   bool step_back(const Op& op) {
     const std::optional<Condition> guard = condition_of(op);
@@ -147,6 +162,7 @@ void find_guarded_kills(Function& function) {
     const Liveness liveness(function);
     for (unsigned b = 0; b < function.blocks.size(); ++b) {
       GuardedLiveness live(liveness.out[b]);
+      live.split_by_branch(function.blocks[b], liveness);
       std::vector<Op>& ops = function.blocks[b].ops;
       std::for_each(ops.rbegin(), ops.rend(), [&](Op& op) {
         if (live.step_back(op) || !op.kills()) return;

@@ -8,6 +8,18 @@ namespace {
 
 using marks::Kind;
 
+std::uint32_t fiber_count(const Op& op, const Sum& fibers) {
+  constexpr unsigned kMost = kLanes * kSubpartitions * kMaxWeftsPerSubpartition;
+  if (!fibers.terms.empty()) {
+    throw InputError(op.place(),
+                     "the number of fibers must be a constant, since the windows are laid out for it");
+  }
+  if (fibers.constant == 0 || fibers.constant > kMost || fibers.constant % kLanes != 0) {
+    throw InputError(op.place(), "the number of fibers is a multiple of 32, from 32 to 8192");
+  }
+  return fibers.constant;
+}
+
 /// What stands for a mark that is not on a tensor.
 void lower_mark(const Op& op, const Mark& mark, const KnownValues& values, Block& block,
                 std::vector<Op>& ops) {
@@ -26,7 +38,8 @@ void lower_mark(const Op& op, const Mark& mark, const KnownValues& values, Block
     case Kind::kFiberId: return read("SR_FIBERID");
     case Kind::kFiberCount: return read("SR_FIBERCOUNT");
     case Kind::kSetFiberNum:
-      return ops.push_back(make("SETFIBERNUM", {immediate(stored_constant())}, op.text().guard));
+      return ops.push_back(
+          make("SETFIBERNUM", {immediate(fiber_count(op, values.sum_of(op, 1)))}, op.text().guard));
     case Kind::kRole:
       // Under a guard, nvcc has turned the role's branch into predicates, and all wefts run its instructions.
       if (!op.guarded())

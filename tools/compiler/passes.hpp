@@ -32,13 +32,17 @@ void remove_dead_code(Function& function);
 /// Refuses lanes that may disagree on a wait, a set, a setfibernum or a pool index.
 void check_uniformity(const Function& function);
 
-/// Refuses threadIdx and blockDim after a setfibernum, and the pool before the first.
+/// ptxas may read threadIdx again after a setfibernum. This reads it at launch instead, as a value to keep.
+void read_thread_index(Function& function);
+
+/// Refuses local memory across a setfibernum, threadIdx and blockDim after a setfibernum, and the pool before
+/// the first.
 void check_phases(const Function& function);
 
 /// Keeps pool indices and the view right where the paths of a weft take turns with its uniform state.
 void gather_lanes(Function& function);
 
-/// Recomputes after each SETFIBERNUM the values that are live across it.
+/// Recomputes after each SETFIBERNUM the values across it that follow from ids and constants.
 void rematerialise(Function& function);
 
 /// Removes each SETVIEW that changes nothing, and moves out of a loop one that does so in every round but the
@@ -82,8 +86,13 @@ bool limit_registers(Function& function, unsigned launch_registers);
 /// Gives virtual registers physical ones, the lowest to the code that most wefts run.
 void allocate_registers(Function& function);
 
-/// Packs each phase's wefts round its tensors, and sets their windows after its SETFIBERNUM.
+/// Packs each phase's wefts round its tensors and kept values, and sets their windows after its SETFIBERNUM.
 RegisterMap place_windows(Function& function, const std::vector<TensorMap>& tensors,
-                          unsigned wefts_per_subpartition);
+                          const std::vector<TensorMap>& kept, unsigned wefts_per_subpartition);
+
+/// Runs keep_values.hpp, allocate_registers and place_windows, with lighten.hpp for a phase that does not
+/// fit. Notes in `kernel` the shared memory and the threads that kept values need.
+RegisterMap fit_phases(Function& function, isa::KernelText& kernel, const std::vector<TensorMap>& tensors,
+                       const Target& target);
 
 }  // namespace fiber::compiler

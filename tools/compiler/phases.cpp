@@ -32,10 +32,35 @@ BitSet launch_blocks(const Function& function) {
   return function.reach({0}, [&](unsigned b) { return function.blocks[b].ends_phase(); });
 }
 
+BitSet later_blocks(const Function& function) {
+  std::vector<unsigned> starts = openers_of(function);
+  for (unsigned& start : starts) ++start;
+  return function.reach(starts, [](unsigned) { return false; });
+}
+
+std::vector<unsigned> openers_of(const Function& function) {
+  std::vector<unsigned> openers;
+  for (unsigned b = 0; b < function.blocks.size(); ++b) {
+    if (function.blocks[b].ends_phase()) openers.push_back(b);
+  }
+  return openers;
+}
+
+BitSet blocks_before(const Function& function, std::vector<unsigned> ends) {
+  BitSet before(function.blocks.size());
+  while (!ends.empty()) {
+    const unsigned b = ends.back();
+    ends.pop_back();
+    if (before.contains(b)) continue;
+    before.insert(b);
+    ends.insert(ends.end(), function.blocks[b].predecessors.begin(), function.blocks[b].predecessors.end());
+  }
+  return before;
+}
+
 std::vector<Phase> phases_of(const Function& function) {
   std::vector<Phase> phases;
-  for (unsigned b = 0; b < function.blocks.size(); ++b) {
-    if (!function.blocks[b].ends_phase()) continue;
+  for (const unsigned b : openers_of(function)) {
     phases.push_back({.opener = b});
     const auto wefts = static_cast<unsigned>(function.blocks[b].ops.back().operand(0).value / kLanes);
     for (unsigned weft = 0; weft < wefts; ++weft)
@@ -80,6 +105,11 @@ bool reads_launch_shape(const Op& op) {
            (operand.kind == isa::OperandKind::kConstant && operand.bank == 0 && operand.index == isa::kRZ &&
             !operand.uniform && operand.value < kBlockDimBytes);
   });
+}
+
+bool repeats_in_any_phase(const Op& op) {
+  const auto is_count = [](const isa::OperandText& operand) { return operand.name == "SR_FIBERCOUNT"; };
+  return op.repeatable() && !reads_launch_shape(op) && std::ranges::none_of(op.text().operands, is_count);
 }
 
 }  // namespace fiber::compiler

@@ -24,6 +24,13 @@ struct PhaseNeeds {
 /// The blocks that can run before any SETFIBERNUM.
 BitSet launch_blocks(const Function& function);
 
+/// The blocks that can run after one.
+BitSet later_blocks(const Function& function);
+/// The blocks that end with a SETFIBERNUM.
+std::vector<unsigned> openers_of(const Function& function);
+/// The blocks from which paths reach `ends`, those included.
+BitSet blocks_before(const Function& function, std::vector<unsigned> ends);
+
 std::vector<Phase> phases_of(const Function& function);
 
 /// One more than the highest register of the file that those blocks name.
@@ -34,5 +41,7 @@ unsigned uniform_share(unsigned wefts);
 
 /// Whether it reads threadIdx or blockDim, which a SETFIBERNUM makes meaningless.
 bool reads_launch_shape(const Op& op);
+/// Whether any weft gets from it after a SETFIBERNUM what it would have got before.
+bool repeats_in_any_phase(const Op& op);
 
 }  // namespace fiber::compiler

@@ -67,9 +67,10 @@ unsigned fullest_line(const Function& function, const Phase& phase) {
                                 : "need windows that do not fit between the tensors";
   throw InputError(
       {phase.source.file, phase.source.line},
-      fmt::format("too many registers: {} fibers {}{}\n  the code needs the most at line {}\n"
-                  "  hint: use fewer fibers or smaller tensors, or give heavy code a fiber::role",
-                  phase.fibers, cause, describe(map, map.phases.size() - 1), line));
+      fmt::format(
+          "too many registers: {} fibers {}{}\n  the code needs the most at line {}\n"
+          "  hint: use fewer fibers or smaller tensors, unroll less, or give heavy code a fiber::role",
+          phase.fibers, cause, describe(map, map.phases.size() - 1), line));
 }
 
 void refuse_too_many_wefts(const PhaseMap& map, unsigned wefts_per_subpartition) {
@@ -89,16 +90,15 @@ void refuse_too_many_wefts(const PhaseMap& map, unsigned wefts_per_subpartition)
 }  // namespace
 
 RegisterMap place_windows(Function& function, const std::vector<TensorMap>& tensors,
-                          unsigned wefts_per_subpartition) {
+                          const std::vector<TensorMap>& kept, unsigned wefts_per_subpartition) {
   RegisterMap map{
       .launch_registers = std::max(1U, registers_in(function, launch_blocks(function), File::kVector)),
       .tensors = tensors};
-  for (const TensorMap& tensor : tensors) {
-    if (tensor.registers != 0)
-      map.pool_registers = std::max(map.pool_registers, tensor.first + tensor.registers);
-  }
+  map.pool_registers = end_of(tensors);
+  std::vector<TensorMap> all = tensors;
+  all.insert(all.end(), kept.begin(), kept.end());
   for (const Phase& phase : phases_of(function)) {
-    const TakenRegisters taken = taken_in(tensors, static_cast<unsigned>(map.phases.size()));
+    const TakenRegisters taken = taken_in(all, static_cast<unsigned>(map.phases.size()));
     const PhaseNeeds needs = needs_of(function, phase);
     map.phases.push_back(map_of(function, phase, needs, taken));
     refuse_too_many_wefts(map.phases.back(), wefts_per_subpartition);

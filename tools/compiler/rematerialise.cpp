@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <iterator>
 #include <set>
@@ -10,12 +8,6 @@
 
 namespace fiber::compiler {
 namespace {
-
-/// Whether any weft gets from it what it would have got before the SETFIBERNUM.
-bool is_repeatable(const Op& op) {
-  const auto is_count = [](const isa::OperandText& operand) { return operand.name == "SR_FIBERCOUNT"; };
-  return op.repeatable() && !reads_launch_shape(op) && std::ranges::none_of(op.text().operands, is_count);
-}
 
 void add_in_postorder(const Function& function, unsigned b, BitSet& seen, std::vector<unsigned>& order) {
   if (seen.contains(b)) return;
@@ -33,21 +25,30 @@ std::vector<unsigned> flow_order(const Function& function) {
   return order;
 }
 
-/// Builds the instructions that bring back the values that one SETFIBERNUM loses.
+/// Builds the instructions that bring back values after one SETFIBERNUM.
 class Recomputation {
  public:
   Recomputation(const Function& function, unsigned opener)
-      : function_(function), opener_(opener), earlier_(function.register_count()), needed_(earlier_.size()) {
-    for (unsigned b = 0; b < function.blocks.size(); ++b) {
-      if (!function.reach({b}, [](unsigned) { return false; }).contains(opener)) continue;
+      : function_(function), earlier_(function.register_count()), lost_(earlier_.size()), needed_(lost_) {
+    for (const unsigned b : blocks_before(function, {opener}).members()) {
       for (const Op& op : function.blocks[b].ops) {
         for (const Register reg : op.writes()) earlier_[reg].push_back({&op, b});
+      }
+    }
+    for (bool changed = true; changed;) {
+      changed = false;
+      for (Register reg = kFirstVirtual; reg < earlier_.size(); ++reg) {
+        if (lost_.contains(reg) || can_repeat(reg)) continue;
+        lost_.insert(reg);
+        changed = true;
       }
     }
   }
 
   std::vector<Op> of(const BitSet& live) {
-    for (const Register reg : live.members()) require(reg, reg);
+    for (const Register reg : live.members()) {
+      if (!lost_.contains(reg)) require(reg);
+    }
     std::vector<Op> ops;
     for (const unsigned b : flow_order(function_)) {
       std::ranges::copy_if(function_.blocks[b].ops, std::back_inserter(ops),
@@ -63,47 +64,29 @@ class Recomputation {
   };
 
   /// Definitions within one block, such as a division's corrections, give the same if all are repeated.
-  void require(Register reg, Register wanted) {
+  [[nodiscard]] bool can_repeat(Register reg) const {
+    const auto is_lost = [&](Register other) { return lost_.contains(other); };
+    return std::ranges::all_of(earlier_[reg], [&](const Definition& definition) {
+      const Op& op = *definition.op;
+      return definition.block == earlier_[reg].front().block && repeats_in_any_phase(op) &&
+             std::ranges::none_of(op.reads(), is_lost) && std::ranges::none_of(op.writes(), is_lost);
+    });
+  }
+
+  void require(Register reg) {
     if (needed_.contains(reg)) return;
     needed_.insert(reg);
-    for (const auto& [op, block] : earlier_[reg]) {
-      if (!is_repeatable(*op) || block != earlier_[reg].front().block) refuse(*op, wanted);
-      repeated_.insert(op);
-      for (const Register source : op->reads()) require(source, wanted);
-      for (const Register result : op->writes()) require(result, wanted);
+    for (const Definition& definition : earlier_[reg]) {
+      repeated_.insert(definition.op);
+      for (const Register source : definition.op->reads()) require(source);
+      for (const Register result : definition.op->writes()) require(result);
     }
-  }
-
-  /// The first instruction in the listing that reads the value after the SETFIBERNUM.
-  [[nodiscard]] const Op& reader_of(Register reg) const {
-    const Op* reader = &function_.blocks[opener_].ops.back();
-    for (const unsigned b : function_.reach({opener_ + 1}, [](unsigned) { return false; }).members()) {
-      const std::vector<Op>& ops = function_.blocks[b].ops;
-      const auto found = std::ranges::find_if(ops, [&](const Op& op) { return op.reads(reg); });
-      if (found != ops.end()) return *found;
-    }
-    return *reader;
-  }
-
-  [[noreturn]] void refuse(const Op& origin, Register wanted) const {
-    const unsigned line = function_.blocks[opener_].ops.back().place().line;
-    if (reads_launch_shape(origin)) {
-      throw InputError(reader_of(wanted).place(),
-                       fmt::format("threadIdx and blockDim mean nothing after the setfibernum at line {}\n"
-                                   "  hint: use fiber::id() and fiber::count()",
-                                   line));
-    }
-    throw InputError(
-        reader_of(wanted).place(),
-        fmt::format("this needs a value from line {}, which does not survive the setfibernum at line {}\n"
-                    "  hint: compute it after the setfibernum, or pass it through the pool or shared memory",
-                    origin.place().line, line));
   }
 
   const Function& function_;
-  unsigned opener_;
-  std::vector<std::vector<Definition>>
-      earlier_;  ///< each register's definitions that can precede the SETFIBERNUM
+  /// Each register's definitions that can precede the SETFIBERNUM.
+  std::vector<std::vector<Definition>> earlier_;
+  BitSet lost_;  ///< the registers that cannot be computed again
   BitSet needed_;
   std::set<const Op*> repeated_;
 };
@@ -117,7 +100,9 @@ void rematerialise(Function& function) {
     if (function.blocks[b].ends_phase())
       additions.emplace_back(b + 1, Recomputation(function, b).of(liveness.out[b]));
   }
-  for (const auto& [b, ops] : additions) function.blocks[b].ops = ops;
+  for (const auto& [b, ops] : additions) {
+    function.blocks[b].ops.insert(function.blocks[b].ops.begin(), ops.begin(), ops.end());
+  }
 }
 
 }  // namespace fiber::compiler

@@ -97,6 +97,14 @@ std::vector<WindowStretch> stretches_of(const WindowLayout& layout) {
 
 }  // namespace
 
+unsigned end_of(const std::vector<TensorMap>& tensors) {
+  unsigned end = 0;
+  for (const TensorMap& tensor : tensors) {
+    if (tensor.registers != 0) end = std::max(end, tensor.first + tensor.registers);
+  }
+  return end;
+}
+
 TakenRegisters taken_in(const std::vector<TensorMap>& tensors, unsigned phase) {
   TakenRegisters taken;
   for (const TensorMap& tensor : tensors) {

@@ -18,6 +18,9 @@ using RegisterRows = std::bitset<kRegistersPerSubpartition>;
 /// For each subpartition.
 using TakenRegisters = std::array<RegisterRows, kSubpartitions>;
 
+/// One more than the highest register of a subpartition that any of them has.
+unsigned end_of(const std::vector<TensorMap>& tensors);
+
 /// What tensors have in that phase, in whole aligned groups.
 TakenRegisters taken_in(const std::vector<TensorMap>& tensors, unsigned phase);
 

@@ -152,7 +152,9 @@ TEST_P(EachArchitecture, ErrorsAreAtTheirSourceLines) {
   unsigned errors = 0;
   for (std::string_view line : split(text, '\n')) {
     ++number;
-    if (consume(line, "extern \"C\" __global__ void ")) kernel = line.substr(0, line.find('('));
+    consume(line, "extern \"C\" ");
+    consume(line, "__launch_bounds__(64) ");
+    if (consume(line, "__global__ void ")) kernel = line.substr(0, line.find('('));
     constexpr std::string_view kMark = "// error: ";
     if (line.find(kMark) == std::string_view::npos) continue;
     isa::Listing one = marked;

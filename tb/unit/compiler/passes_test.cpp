@@ -43,7 +43,7 @@ TEST(Windows, AMachineWithFewerWeftsIsHonoured) {
 
 TEST(Windows, ManyWeftsHaveFewUniformRegisters) {
   std::string body = "MOV R0, 0x2000\nSTS [0x4f0000], R0\n";
-  for (int i = 0; i < 17; ++i) body += "S2UR UR" + std::to_string(i) + ", SR_CTAID.X\n";
+  for (int i = 0; i < 17; ++i) body += "LDS R0, [RZ]\nR2UR UR" + std::to_string(i) + ", R0\n";
   for (int i = 0; i < 17; ++i) body += "STS [UR" + std::to_string(i) + "], RZ\n";
   EXPECT_THAT(error_of([&] { rewritten(body + "EXIT"); }),
               HasSubstr("has 16 uniform registers, and this code needs 17"));
@@ -54,7 +54,7 @@ TEST(Refusals, NameTheirCause) {
   const std::string set = "DEPBAR.SET.FULL V0, 0x1\n";
   const std::pair<std::string, const char*> cases[] = {
       {kEightWefts + "S2R R1, SR_TID.X\nSTS [RZ], R1\nEXIT", "threadIdx and blockDim"},
-      {"LDS R1, [RZ]\n" + kEightWefts + "STS [RZ], R1\nEXIT", "does not survive"},
+      {"ATOMS.ADD R1, [RZ], RZ\n" + kEightWefts + "STS [RZ], R1\nEXIT", "does not survive"},
       {kEightWefts + by_lane + "@P0 BRA `(skip)\n" + set + "skip:\nEXIT", "set is under a condition"},
       {"again:\nCALL.REL.NOINC `(again)\nRET.REL.NODEC R2 `(k)", "this one recurs"},
       {"JMX R2\nEXIT", "a branch to a computed address"},

@@ -123,8 +123,41 @@ extern "C" __global__ void absent_role(unsigned* out) {
   });
 }
 
-extern "C" __global__ void stack(unsigned* out) {
-  fiber::setfibernum<64>();
-  unsigned counts[64];
-  for (unsigned i = 0; i < 64; ++i) counts[out[i] % 64] = i, out[64 + i] = counts[i];  // error: no stack
+extern "C" __launch_bounds__(64) __global__ void woken(const unsigned* in, unsigned* out) {
+  const unsigned mine = in[threadIdx.x];
+  fiber::setfibernum(128);
+  out[fiber::id()] = mine;  // error: each fiber has its own
+}
+
+extern "C" __global__ void no_bounds(const unsigned* in, unsigned* out) {
+  const unsigned mine = in[threadIdx.x];
+  fiber::setfibernum(32);
+  out[fiber::id()] = mine;  // error: no __launch_bounds__
+}
+
+extern "C" __launch_bounds__(64) __global__ void old_index(unsigned* out) {
+  fiber::setfibernum(96);
+  out[threadIdx.x] = 1;  // error: use fiber::id()
+}
+
+extern "C" __launch_bounds__(64) __global__ void returned(const unsigned* in, unsigned* out) {
+  if (in[threadIdx.x] == 0) return;
+  const unsigned ticket = atomicExch(out, threadIdx.x);
+  fiber::setfibernum(64);
+  out[fiber::id()] = ticket;  // error: come back without it
+}
+
+extern "C" __global__ void run_time_count(unsigned fibers) {
+  fiber::setfibernum(fibers);  // error: must be a constant
+}
+
+extern "C" __global__ void odd_count() {
+  fiber::setfibernum(100);  // error: a multiple of 32
+}
+
+extern "C" __global__ void stack(const unsigned* in, unsigned* out) {
+  unsigned table[64];
+  for (unsigned i = 0; i < 64; ++i) table[in[i] % 64] = i;
+  fiber::setfibernum(64);
+  out[fiber::id()] = table[in[fiber::id()] % 64];  // error: may read local memory
 }
