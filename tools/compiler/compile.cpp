@@ -50,6 +50,8 @@ RegisterMap schedule_to_fit(Function& function, const Target& target, Allocate a
 RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel, const Target& target) {
   Function function(decode_for_source(listing, kernel));
   rename_webs(function);
+  drop_unused_bytes(function);
+  drop_slow_paths(function);
   lower_marks(function);
   const std::vector<TensorMap> tensors = map_pool(function, kernel, target);
   hold_products(function);

@@ -15,6 +15,12 @@ void unpack_predicates(Function& function);
 /// Gives each web of definitions and uses a virtual register, so that ptxas's allocation binds no later pass.
 void rename_webs(Function& function);
 
+/// Keeps a PRMT from reading a register none of whose bytes matter.
+void drop_unused_bytes(Function& function);
+
+/// Drops ptxas's slow copies of shuffles and __syncwarp wherever all lanes of a weft come to them.
+void drop_slow_paths(Function& function);
+
 /// Turns fiber.cuh's marks into FIBER's instructions, but for those on tensors. Each SETFIBERNUM ends its
 /// block, and an empty block follows.
 void lower_marks(Function& function);

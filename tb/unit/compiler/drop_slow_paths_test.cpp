@@ -1,0 +1,61 @@
+#include "tb/unit/compiler/pass_cases.hpp"
+
+namespace fiber::compiler {
+namespace {
+
+const PassCase kCases[] = {
+    {"LanesThatAreTogetherNeedNoTest",
+     {rename_webs, drop_slow_paths},
+     R"(S2R R0, SR_LANEID
+        again:
+        BRA.CONV ~URZ, `(together)
+        WARPSYNC 0xffffffff
+        together:
+        BRA.DIV ~URZ, `(slow)
+        SHFL.IDX PT, R1, R0, RZ, 0x1f
+        back:
+        ISETP.NE.AND P0, PT, R1, RZ, PT
+        @P0 BRA `(again)
+        EXIT
+        slow:
+        MOV R2, 0x1f
+        WARPSYNC 0xffffffff
+        SHFL.IDX PT, R1, R0, RZ, R2
+        BRA `(back))",
+     R"(S2R R0, SR_LANEID
+        again:
+        SHFL.IDX PT, R1, R0, RZ, 0x1f
+        ISETP.NE.AND P0, PT, R1, RZ, PT
+        @P0 BRA `(again)
+        EXIT)"},
+    {"LanesThatAllComeMeetAndOthersKeepTheirTest",
+     {rename_webs, drop_slow_paths},
+     R"(S2R R0, SR_LANEID
+        UMOV UR4, 0xffffffff
+        ISETP.NE.AND P0, PT, R0, RZ, PT
+        @P0 BRA `(all)
+        BRA.CONV UR4, `(all)
+        WARPSYNC 0xffffffff
+        all:
+        BRA.CONV UR4, `(together)
+        YIELD
+        together:
+        EXIT)",
+     R"(S2R R0, SR_LANEID
+        UMOV UR0, 0xffffffff
+        ISETP.NE.AND P0, PT, R0, RZ, PT
+        @P0 BRA `(all)
+        BRA.CONV UR0, `(all)
+        WARPSYNC 0xffffffff
+        all:
+        WARPSYNC 0xffffffff
+        EXIT)"},
+    {"BranchesThatDecideNothingGo",
+     {rename_webs, drop_slow_paths},
+     "@!PT BRA `(slow)\nBRA `(next)\nslow:\nWARPSYNC 0xffffffff\nnext:\nEXIT",
+     "EXIT"},
+};
+const PassSuite kSuite("DropSlowPaths", kCases);
+
+}  // namespace
+}  // namespace fiber::compiler
