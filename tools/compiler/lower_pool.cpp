@@ -148,7 +148,8 @@ class PoolLowering {
     view_ = {address.view, address.offset / limit * limit};
     Formula view = address.view;
     view.linear.constant = view_->offset;
-    if (!stays_in_range(view)) view.mask = kVectorRegisters - 1;
+    // The view is set even when the guard is false, and then the subscripts may never have been computed.
+    if (op.guarded() || !stays_in_range(view)) view.mask = kVectorRegisters - kViewStep;
     const isa::OperandText operand = uniforms_.operand_for(view, op, block_, ops_);
     ops_.push_back(function_.maker_for(op)("SETVIEW", {operand}));
     return number();
