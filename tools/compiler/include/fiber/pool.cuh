@@ -9,28 +9,27 @@
 namespace fiber {
 namespace detail {
 
-/// A part of a tensor: the tensor's mark, and the subscripts that lead to the part.
+/// A part of a tensor: the tensor's mark, and the subscripts that lead to the part. With an array and loops
+/// in its place, nvcc takes two thirds longer.
 template <unsigned kDepth>
-struct Place {
-  unsigned tensor;
-  unsigned subscripts[kDepth + 1];  // one more, since an array cannot be empty
+struct Place : Place<kDepth - 1> {
+  unsigned subscript;
 
-  [[nodiscard]] __device__ __forceinline__ Place<kDepth + 1> at(unsigned subscript) const {
-    Place<kDepth + 1> inner{tensor, {}};
-#pragma unroll
-    for (unsigned i = 0; i != kDepth; ++i) inner.subscripts[i] = subscripts[i];
-    inner.subscripts[kDepth] = subscript;
-    return inner;
-  }
-
+  [[nodiscard]] __device__ __forceinline__ Place<kDepth + 1> at(unsigned next) const { return {*this, next}; }
   /// Every mark on a tensor follows those of its subscripts.
   __device__ __forceinline__ void mark_subscripts() const {
-#pragma unroll
-    for (unsigned i = 0; i != kDepth; ++i) {
-      asm volatile("{ .reg .b32 unused; ld.volatile.shared.u8 unused, [%0+%1]; }" ::"r"(subscripts[i]),
-                   "n"(marks::kAddressOf<Kind::kSubscript>));
-    }
+    Place<kDepth - 1>::mark_subscripts();
+    asm volatile("{ .reg .b32 unused; ld.volatile.shared.u8 unused, [%0+%1]; }" ::"r"(subscript),
+                 "n"(marks::kAddressOf<Kind::kSubscript>));
   }
+};
+
+template <>
+struct Place<0> {
+  unsigned tensor;
+
+  [[nodiscard]] __device__ __forceinline__ Place<1> at(unsigned next) const { return {*this, next}; }
+  __device__ __forceinline__ void mark_subscripts() const {}
 };
 
 /// As wide as the element allows, so that nvcc keeps a matrix fragment together.
@@ -139,14 +138,14 @@ struct pool : part<T, 0, kExtents...> {
   static_assert((sizeof(T) * ... * kExtents) <= 2048 * detail::kRegisterBytes,
                 "an SM has only 2048 registers");
 
-  __device__ __forceinline__ pool() : part<T, 0, kExtents...>{{declare(), {}}} {}
+  __device__ __forceinline__ pool() : part<T, 0, kExtents...>{{declare()}} {}
   pool(const pool&) = default;
   using part<T, 0, kExtents...>::operator=;
 
  private:
   __device__ __forceinline__ static unsigned declare() {
     constexpr unsigned kShape = sizeof(T) / detail::kRegisterBytes * marks::kDepths + sizeof...(kExtents);
-    detail::Place<sizeof...(kExtents)>{0, {kExtents...}}.mark_subscripts();
+    (detail::Place<0>{}.at(kExtents).mark_subscripts(), ...);
     // nvcc takes a load from one address to give all lanes one value. It must not think so of the pool.
     return detail::load_mark<marks::Kind::kTensor>(detail::kRegisterBytes * (detail::lane_id() + kShape));
   }
