@@ -12,5 +12,6 @@
 //   });
 #pragma once
 
+#include "fiber/channel.cuh"
 #include "fiber/phases.cuh"
 #include "fiber/pool.cuh"
