@@ -74,6 +74,7 @@ class PoolLowering {
         } else {
           ops_.push_back(ops[i]);
         }
+        if (view_guard_ && ops[i].writes(view_guard_->index)) view_.reset();
         if (view_ &&
             std::ranges::any_of(view_->view.inputs(), [&](Register reg) { return ops[i].writes(reg); }))
           view_.reset();
@@ -144,14 +145,16 @@ class PoolLowering {
   /// Sets the view unless it serves already. Returns the address's V number, which is below `limit`.
   unsigned enter_view(const Op& op, const Address& address, unsigned limit) {
     const auto number = [&] { return (address.offset - view_->offset) % kVectorRegisters; };
-    if (view_ && view_->view == address.view && number() < limit) return number();
+    const bool is_set = view_ && (!view_guard_ || view_guard_ == op.text().guard);
+    if (is_set && view_->view == address.view && number() < limit) return number();
     view_ = {address.view, address.offset / limit * limit};
     Formula view = address.view;
     view.linear.constant = view_->offset;
-    // The view is set even when the guard is false, and then the subscripts may never have been computed.
-    if (op.guarded() || !stays_in_range(view)) view.mask = kVectorRegisters - kViewStep;
+    if (!stays_in_range(view)) view.mask = kVectorRegisters - 1;
+    // Where the guard is false, the subscripts may never have been computed.
+    view_guard_ = op.guarded() && !view.inputs().empty() ? op.text().guard : std::nullopt;
     const isa::OperandText operand = uniforms_.operand_for(view, op, block_, ops_);
-    ops_.push_back(function_.maker_for(op)("SETVIEW", {operand}));
+    ops_.push_back(function_.maker_for(op)("SETVIEW", {operand}, view_guard_));
     return number();
   }
 
@@ -222,8 +225,9 @@ class PoolLowering {
   std::vector<std::uint8_t> tables_;
   std::map<unsigned, unsigned> table_offsets_;  ///< by tensor
   unsigned block_ = 0;
-  std::vector<Op> ops_;          ///< of that block
-  std::optional<Address> view_;  ///< as set earlier in it
+  std::vector<Op> ops_;                         ///< of that block
+  std::optional<Address> view_;                 ///< as set earlier in it
+  std::optional<isa::OperandText> view_guard_;  ///< and the guard that it was set under
 };
 
 /// A mark that was not recognised must not pass for an access to shared memory.
