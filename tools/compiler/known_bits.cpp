@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+#include "models/base/lanes.hpp"
+
 namespace fiber::compiler {
 namespace {
 
