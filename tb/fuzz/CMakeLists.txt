@@ -1,0 +1,10 @@
+if(BUILD_TESTING)
+  fiber_library(fiber_fuzz . LINK fiber_compiler fiber_hw fiber_toolchain)
+  set_target_properties(fiber_fuzz PROPERTIES UNITY_BUILD ON)
+  target_compile_options(fiber_fuzz PRIVATE $<$<CONFIG:Release>:-O1>)
+
+  add_executable(fuzz_compiler program/main.cpp)
+  fiber_target_defaults(fuzz_compiler)
+  set_target_properties(fuzz_compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_link_libraries(fuzz_compiler PRIVATE fiber_fuzz)
+endif()

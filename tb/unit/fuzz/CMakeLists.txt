@@ -1,0 +1,1 @@
+fiber_tests(fuzz_tests . LINK fiber_fuzz)
