@@ -117,7 +117,9 @@ class Keeper {
         const unsigned end = std::min(home.place.first_weft + home.place.wefts, stages_.front().wefts);
         kept.launch_wefts = std::max(kept.launch_wefts, end);
       }
-      if (!home.per_fiber() || room.first_register + home.registers() > top) {
+      // Without launch bounds, the launch's windows may reach any register.
+      const bool unsafe = from_launch && stages_.front().wefts == 0;
+      if (!home.per_fiber() || unsafe || room.first_register + home.registers() > top) {
         home.offset = round_up(kept.shared_end, sizeof(std::uint32_t));
         kept.shared_end = home.offset + home.shared_bytes();
         continue;

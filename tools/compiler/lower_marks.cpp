@@ -20,9 +20,26 @@ std::uint32_t fiber_count(const Op& op, const Sum& fibers) {
   return fibers.constant;
 }
 
+/// ptxas may set a guarded mark's constant under the same guard in an earlier block, in a register that it
+/// also uses for other values.
+Sum stored_by(const Function& function, const Op& mark, const KnownValues& values) {
+  const Op* writer = nullptr;
+  for (const Block& block : function.blocks) {
+    for (const Op& op : block.ops) {
+      if (op.writes(mark.operand(1).index)) writer = &op;
+      if (&op != &mark || writer == nullptr || !mark.guarded() || writer->text().guard != mark.text().guard)
+        continue;
+      const isa::OperandText* source = writer->copied();
+      if (source != nullptr && source->kind == isa::OperandKind::kInteger)
+        return {.constant = static_cast<std::uint32_t>(source->value)};
+    }
+  }
+  return values.sum_of(mark, 1);
+}
+
 /// What stands for a mark that is not on a tensor.
-void lower_mark(const Op& op, const Mark& mark, const KnownValues& values, Block& block,
-                std::vector<Op>& ops) {
+void lower_mark(const Function& function, const Op& op, const Mark& mark, const KnownValues& values,
+                Block& block, std::vector<Op>& ops) {
   const OpMaker make(op.architecture(), op.text().source);
   const auto read = [&](const char* name) {
     ops.push_back(make("S2R", {op.operand(0), name_operand(name)}, op.text().guard));
@@ -38,8 +55,8 @@ void lower_mark(const Op& op, const Mark& mark, const KnownValues& values, Block
     case Kind::kFiberId: return read("SR_FIBERID");
     case Kind::kFiberCount: return read("SR_FIBERCOUNT");
     case Kind::kSetFiberNum:
-      return ops.push_back(
-          make("SETFIBERNUM", {immediate(fiber_count(op, values.sum_of(op, 1)))}, op.text().guard));
+      return ops.push_back(make("SETFIBERNUM", {immediate(fiber_count(op, stored_by(function, op, values)))},
+                                op.text().guard));
     case Kind::kRole:
       // Under a guard, nvcc has turned the role's branch into predicates, and all wefts run its instructions.
       if (!op.guarded())
@@ -86,7 +103,7 @@ void lower_marks(Function& function) {
     std::vector<Op>& ops = lowered.emplace_back();
     for (const Op& op : block.ops) {
       if (const std::optional<Mark> mark = mark_of(op, values)) {
-        lower_mark(op, *mark, values, block, ops);
+        lower_mark(function, op, *mark, values, block, ops);
       } else {
         ops.push_back(op);
       }

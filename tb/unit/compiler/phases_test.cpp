@@ -98,6 +98,19 @@ std::uint32_t local_array(const Values& in, unsigned i) {
   return count;
 }
 
+std::uint32_t either_count(const Values& in, unsigned i) {
+  std::uint64_t state = in[0];
+  std::uint64_t sum = 0;
+  for (unsigned round = 0; round < kCount / 4; state = state * 1234567 + in[++round]) {
+    if (in[round] % 2 != 0) {
+      sum += i < 256 ? state >> 7 : 0;
+    } else {
+      sum += (i < 3072 ? state >> 9 : 0) + (i - 4096 < 3072 ? 1 : 0);
+    }
+  }
+  return static_cast<std::uint32_t>(sum);
+}
+
 const std::map<std::string, Reference> kReferences{
     {"common_values", common_values}, {"up_and_down", up_and_down},
     {"until_done", until_done},       {"own_values", own_values},
@@ -105,7 +118,7 @@ const std::map<std::string, Reference> kReferences{
     {"early_exit", early_exit},       {"read_only", read_only},
     {"hoisted_loads", hoisted_loads}, {"reduction", reduction},
     {"maybe_more", maybe_more},       {"local_array", local_array},
-    {"many_counters", many_counters}};
+    {"either_count", either_count},   {"many_counters", many_counters}};
 
 class CudaNative : public testing::TestWithParam<isa::Architecture> {
  protected:

@@ -142,3 +142,20 @@ extern "C" __global__ void local_array(const unsigned* in, unsigned* out, unsign
   for (unsigned i = 0; i < rounds / 4; ++i) ++counts[in[id() + i] % 16];
   out[id()] = counts[in[id()] % 16];
 }
+
+// ptxas turns one side of this branch into guards, its setfibernum included.
+extern "C" __global__ void either_count(const unsigned* __restrict__ in, unsigned* out, unsigned rounds) {
+  unsigned long long state = in[0];
+  for (unsigned round = 0; round < rounds / 4; ++round) {
+    if (in[round] % 2 != 0) {
+      setfibernum(256);
+      out[id()] += state >> 7;
+    } else {
+      setfibernum(3072);
+      out[id()] += state >> 9;
+      __syncthreads();
+      out[4096 + id()] += 1;
+    }
+    state = state * 1234567 + in[round + 1];
+  }
+}

@@ -43,6 +43,10 @@ __device__ __forceinline__ unsigned subpartition() { return weft() % kSubpartiti
 /// cannot.
 __device__ __forceinline__ void setfibernum(unsigned fibers) {
   detail::weft_mark<marks::Kind::kSetFiberNum>(0, fibers);
+  // A loop that never runs keeps ptxas from turning a branch round this into guards, which would mix the
+  // registers of two phases.
+  while (kFreshIds && count() == 0) {
+  }
 }
 
 template <unsigned kFibers>
