@@ -56,6 +56,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   const std::vector<TensorMap> tensors = map_pool(function, kernel, target);
   hold_products(function);
   remove_dead_code(function);
+  share_weft_id(function);
   if (kernel.max_threads != 0) read_thread_index(function);
   check_phases(function);
   check_uniformity(function);

@@ -9,6 +9,7 @@ std::vector<TensorMap> map_pool(Function& function, isa::KernelText& kernel, con
   if (pool.tensors.empty()) return {};
   trace_uses(function, pool);
   check_pool(function, pool);
+  share_subscripts(function, pool);
   localise_writes(function, pool);
   place_tiles(pool, target);
   fall_back(function, pool, target);

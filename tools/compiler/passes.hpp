@@ -35,6 +35,9 @@ void hold_products(Function& function);
 
 void remove_dead_code(Function& function);
 
+/// Makes loops take the weft's id from a uniform register, which is quicker than its special one.
+void share_weft_id(Function& function);
+
 /// Refuses lanes that may disagree on a wait, a set, a setfibernum or a pool index.
 void check_uniformity(const Function& function);
 

@@ -101,6 +101,10 @@ void trace_uses(const Function& function, Pool& pool);
 /// or barrier between them.
 void check_pool(const Function& function, const Pool& pool);
 
+/// nvcc works weft() out anew at each call. This computes equal subscripts that follow from it once, so that
+/// their accesses share a view, and none is computed in a loop.
+void share_subscripts(Function& function, Pool& pool);
+
 /// Puts each element in the subpartition that writes it, so that all writes are local, and reads may be
 /// remote.
 void localise_writes(const Function& function, Pool& pool);

@@ -29,15 +29,20 @@ std::vector<Register> Formula::inputs() const {
   return result;
 }
 
-UniformValues::UniformValues(Function& function) : function_(function), in_loops_(function.blocks.size()) {
+BitSet blocks_in_loops(const Function& function) {
+  BitSet blocks(function.blocks.size());
   const auto ends_phase = [&](unsigned b) { return function.blocks[b].ends_phase(); };
   for (unsigned b = 0; b < function.blocks.size(); ++b) {
     for (const unsigned head : function.blocks[b].successors) {
       if (head > b || !function.reach({head}, ends_phase).contains(b)) continue;
-      for (unsigned inside = head; inside <= b; ++inside) in_loops_.insert(inside);
+      for (unsigned inside = head; inside <= b; ++inside) blocks.insert(inside);
     }
   }
+  return blocks;
 }
+
+UniformValues::UniformValues(Function& function)
+    : function_(function), in_loops_(blocks_in_loops(function)) {}
 
 isa::OperandText UniformValues::operand_for(const Formula& formula, const Op& user, unsigned b,
                                             std::vector<Op>& ops) {

@@ -8,6 +8,9 @@
 
 namespace fiber::compiler {
 
+/// Those that can run again within a phase, and any that lie between them.
+BitSet blocks_in_loops(const Function& function);
+
 /// `constant` plus each register times its factor.
 struct Linear {
   std::map<Register, std::uint32_t> factors;

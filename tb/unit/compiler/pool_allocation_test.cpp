@@ -111,6 +111,17 @@ TEST(LowerPool, AViewIsLookedUpOutsideItsLoop) {
   EXPECT_THAT(text.substr(text.find("again:")), Not(ContainsRegex("ULDC|R2UR")));
 }
 
+TEST(ShareSubscripts, OneThatFollowsFromTheWeftsIdLeavesItsLoop) {
+  const auto loop_with = [](const std::string& source) {
+    const std::string text =
+        listing_of({kFirst}, "again:\nLDS R4, [" + source + "]\nLOP3.LUT R5, R4, 0x3, RZ, 0xc0, !PT\n" +
+                                 kFirst.bits({{"R5"}}) + "@P0 BRA `(again)\n");
+    return text.substr(text.find("again:"));
+  };
+  EXPECT_THAT(loop_with("0x570000"), Not(ContainsRegex("S2R|R2UR|LOP3")));
+  EXPECT_THAT(loop_with("RZ"), HasSubstr("R2UR"));
+}
+
 TEST(LowerPool, RefusesAPoolThatIsStoredAndASubscriptThatDiffersByLane) {
   EXPECT_THAT(error_of([] { listing_of({kFirst}, "STS [RZ], R20\n"); }), HasSubstr("cannot follow a pool"));
   const std::string by_lane = "S2R R5, SR_LANEID\nISETP.EQ.AND P1, PT, R5, RZ, PT\n";
