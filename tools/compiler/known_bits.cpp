@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "models/base/lanes.hpp"
 
@@ -136,6 +137,9 @@ KnownBits operator+(KnownBits a, KnownBits b) {
 }
 
 KnownBits operator*(KnownBits a, KnownBits b) {
+  if (a.constant() && b.constant()) return exactly(a.value * b.value);
+  if (std::popcount(a.largest()) < std::popcount(b.largest())) std::swap(a, b);
+  if (b.mask == 0) return {low_mask(low_zeros(a)), 0};
   KnownBits product = exactly(0);
   for_each_bit(b.largest(), [&](unsigned position) {
     const KnownBits addend = shifted_left(a, exactly(position));

@@ -52,7 +52,11 @@ isa::OperandText UniformValues::operand_for(const Formula& formula, const Op& us
   for (const Register input : inputs) copy_of(input, source);
   if (formula == Formula{.linear = {.factors = {{inputs.front(), 1}}}})
     return uniform_register(copy_of(inputs.front(), source));
-  if (!in_loops_.contains(b)) {
+  const auto writes_an_input = [&](const Op& op) {
+    return std::ranges::any_of(inputs, [&](Register input) { return op.writes(input); });
+  };
+  // Where the block itself changes an input, hoisting would save nothing, and hold a register for longer.
+  if (!in_loops_.contains(b) || std::ranges::any_of(function_.blocks[b].ops, writes_an_input)) {
     const Follower result{function_.add_tuple(File::kUniform), source};
     compute(formula, result, ops);
     return uniform_register(result.reg);

@@ -9,7 +9,7 @@
 using namespace w4a16;
 
 // The matrix wefts come after the light ones, which suits scheduler.policy=greedy_youngest too.
-constexpr int kLightWefts = 16, kMatrixWefts = 8;
+constexpr int kLightWefts = 8, kMatrixWefts = 8;
 constexpr int kFirstMatrix = kLightWefts, kLoader = kFirstMatrix + kMatrixWefts;
 
 constexpr int kStages = 4;                                  // of X, in shared memory
@@ -28,7 +28,7 @@ struct Pools {
   fiber::pool<fiber::token, kStages, kMatrixWefts> x_tokens;
 };
 
-constexpr u32 kBothReaders = 0b11, kAllWriters = 0b01010101;
+constexpr u32 kBothReaders = 0b11, kAllWriters = 0b0101;
 
 __device__ __forceinline__ u32 stage_of(u32 stages, u32 group) {
   return stages + group % kStages * kStageBytes;
