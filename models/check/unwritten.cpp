@@ -3,6 +3,7 @@
 #include "models/check/unwritten.hpp"
 
 #include <fmt/core.h>
+
 #include <algorithm>
 
 #include "models/check/definedness.hpp"
