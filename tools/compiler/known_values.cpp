@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 #include <utility>
 
 #include "tools/compiler/liveness.hpp"
@@ -27,15 +28,27 @@ KnownValues::KnownValues(const Function& function)
   for (Register reg = 0; reg < bits_.size(); ++reg) {
     if (definitions_[reg].empty()) bits_[reg] = KnownBits{};
   }
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (Register reg = kFirstVirtual; reg < bits_.size(); ++reg) {
-      for (const Op* op : definitions_[reg]) changed |= merge_definition(reg, *op);
-    }
-  }
+  propagate_bits();
   for (const Block& block : function.blocks) note_local_constants(block);
   note_offsets();
   note_outliving(function);
+}
+
+void KnownValues::propagate_bits() {
+  std::vector<std::vector<Register>> made_of(bits_.size());
+  std::set<Register> pending;
+  for (Register reg = kFirstVirtual; reg < bits_.size(); ++reg) {
+    pending.insert(pending.end(), reg);
+    for (const Op* op : definitions_[reg]) {
+      for (const Register source : op->reads()) made_of[source].push_back(reg);
+    }
+  }
+  while (!pending.empty()) {
+    const Register reg = pending.extract(pending.begin()).value();
+    bool changed = false;
+    for (const Op* op : definitions_[reg]) changed |= merge_definition(reg, *op);
+    if (changed) pending.insert(made_of[reg].begin(), made_of[reg].end());
+  }
 }
 
 std::optional<KnownValues::Offset> KnownValues::offset_of(Register reg, const Op& op) const {

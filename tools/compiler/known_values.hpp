@@ -46,6 +46,7 @@ class KnownValues {
   };
 
   [[nodiscard]] std::optional<Offset> offset_of(Register reg, const Op& op) const;
+  void propagate_bits();
   /// Returns whether less is known of the register now.
   bool merge_definition(Register reg, const Op& op);
   void note_local_constants(const Block& block);

@@ -4,6 +4,17 @@
 #include <utility>
 
 namespace fiber::compiler {
+namespace {
+
+bool is_logic(const Op& op) { return op.opcode().ends_with("LOP3") || op.opcode().ends_with("SEL"); }
+
+/// Those below its lowest unknown bit.
+KnownBits low_bits_of(KnownBits bits) {
+  const std::uint32_t mask = bits.mask & ~(bits.mask + 1);
+  return {mask, bits.value & mask};
+}
+
+}  // namespace
 
 WeftValues::WeftValues(const Function& function, std::vector<Register> wanted)
     : function_(function), evaluator_(function.architecture()), followed_(function.blocks.size()) {
@@ -81,6 +92,8 @@ bool WeftValues::step(const Op& op) {
     if (special == "SR_FIBERID") bits = KnownBits{~(kLanes - 1), weft_ * kLanes};
     if (!bits) continue;
     if (known) bits = either(*bits, *known);
+    // A loop's counter would lose one bit in each of 32 rounds.
+    if (known && bits != known && op.reads(op.writes()[i]) && !is_logic(op)) bits = low_bits_of(*bits);
     changed |= std::exchange(known, bits) != bits;
   }
   return changed;
