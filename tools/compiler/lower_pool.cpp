@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 #include <iterator>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -230,12 +231,27 @@ class PoolLowering {
   std::optional<isa::OperandText> view_guard_;  ///< and the guard that it was set under
 };
 
-/// A mark that was not recognised must not pass for an access to shared memory.
-void refuse_escaped_handles(const Function& function, const Pool& pool) {
+/// Where ptxas reads a register whose value does not matter on some path, a handle that it once held joins
+/// the web of an unrelated value. This leaves those out: what still reads them wants that value.
+std::set<Register> unmixed_handles(const Function& function, const Pool& pool) {
+  std::set<Register> handles;
+  for (const Tensor& tensor : pool.tensors) handles.insert(tensor.handle);
   for (const Block& block : function.blocks) {
     for (const Op& op : block.ops) {
-      if (std::ranges::none_of(pool.tensors, [&](const Tensor& tensor) { return op.reads(tensor.handle); }))
-        continue;
+      for (const Register reg : op.writes()) {
+        if (!op.reads(reg)) handles.erase(reg);
+      }
+    }
+  }
+  return handles;
+}
+
+/// A mark that was not recognised must not pass for an access to shared memory.
+void refuse_escaped_handles(const Function& function, const Pool& pool) {
+  const std::set<Register> handles = unmixed_handles(function, pool);
+  for (const Block& block : function.blocks) {
+    for (const Op& op : block.ops) {
+      if (std::ranges::none_of(op.reads(), [&](Register reg) { return handles.contains(reg); })) continue;
       throw InputError(op.place(),
                        "the compiler cannot follow a pool through this\n"
                        "  hint: do not store a pool or a part, nor choose between pools");

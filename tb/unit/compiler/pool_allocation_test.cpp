@@ -111,6 +111,25 @@ TEST(LowerPool, AViewIsLookedUpOutsideItsLoop) {
   EXPECT_THAT(text.substr(text.find("again:")), Not(ContainsRegex("ULDC|R2UR")));
 }
 
+TEST(LowerPool, AGuardedAccessSetsItsViewUnderItsGuard) {
+  const MarkedTensor words{20, {8}, 1};
+  const std::string guarded =
+      fmt::format("ISETP.EQ.AND P1, PT, R3, RZ, PT\n@P1 LDS R4, [0x4]\n@P1 {}@P1 STS [R20+{:#x}], R0\n",
+                  MarkedTensor::marks_of({{"R4"}}), marks::kAddressOf<marks::Kind::kData>);
+  EXPECT_THAT(listing_of({words}, only_in_weft(0, guarded)), ContainsRegex("@P[0-6] SETVIEW UR"));
+  // An access without the guard cannot count on that view.
+  const std::string both = "MOV R4, RZ\n" + guarded + words.write({{"R4"}});
+  EXPECT_THAT(listing_of({words}, only_in_weft(0, both)), ContainsRegex("@P[0-6] SETVIEW UR.*SETVIEW UR"));
+}
+
+TEST(LowerPool, AHandlesRegisterMayGoToAValueThatOnlySomePathsDefine) {
+  const std::string code =
+      kFirst.write({kWeft}) + only_in_weft(0, "LDS R20, [RZ]\n") + "@!P0 STS [0x4], R20\n";
+  EXPECT_THAT(listing_of({kFirst}, code), ContainsRegex("STS \\[0x4\\], R"));
+  EXPECT_THAT(error_of([] { listing_of({kFirst}, "@P0 IADD3 R20, R20, 0x4, RZ\nSTS [RZ], R20\n"); }),
+              HasSubstr("cannot follow a pool"));
+}
+
 TEST(ShareSubscripts, OneThatFollowsFromTheWeftsIdLeavesItsLoop) {
   const auto loop_with = [](const std::string& source) {
     const std::string text =
