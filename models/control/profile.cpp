@@ -55,40 +55,6 @@ Kind kind_of(const isa::Statement& text, bool in_fiber_kernel) {
   return row->kind;
 }
 
-Pipe pipe_of(const isa::Instruction& instruction, Kind kind, bool ampere) {
-  switch (instruction.op_class) {
-    case OpClass::kAlu: return Pipe::kAlu;
-    case OpClass::kFp32:
-    case OpClass::kIntegerMul:
-    case OpClass::kIntegerWide: return Pipe::kFma;
-    case OpClass::kFp16: return Pipe::kHalf;
-    case OpClass::kFp16Tensor: return Pipe::kHalfTensor;
-    case OpClass::kFp64: return ampere ? Pipe::kQueued : Pipe::kDouble;
-    case OpClass::kMatrix:
-      return instruction.matrix_input == isa::MatrixInput::kF64 ? Pipe::kQueued : Pipe::kMatrix;
-    case OpClass::kUniform:
-      return kind == Kind::kMapCacheControl || (ampere && kind == Kind::kToUniform) ? Pipe::kQueued
-                                                                                    : Pipe::kUniform;
-    case OpClass::kGroupMatrix: return Pipe::kGroup;
-    case OpClass::kSpecial:
-    case OpClass::kSystemRead:
-    case OpClass::kConstantLoad:
-    case OpClass::kShuffle:
-    case OpClass::kLoad:
-    case OpClass::kStore:
-    case OpClass::kAtomic:
-    case OpClass::kAsyncCopy:
-    case OpClass::kMbarrier:
-    case OpClass::kBulkCopy:
-    case OpClass::kProxyFence:
-    case OpClass::kSetMaxReg: return Pipe::kQueued;
-    case OpClass::kBarrier:
-      return instruction.sources[0].width + instruction.sources[1].width != 0 ? Pipe::kQueued
-                                                                              : Pipe::kControl;
-    default: return Pipe::kControl;
-  }
-}
-
 /// The N of a shape such as 64x128x16.
 unsigned columns_of(const isa::Statement& text) {
   for (const std::string& modifier : text.modifiers) {
@@ -162,6 +128,41 @@ void number_positions(Profile& profile) {
 
 }  // namespace
 
+Pipe pipe_of(isa::Architecture architecture, const isa::Statement& text,
+             const isa::Instruction& instruction) {
+  const bool ampere = architecture == isa::Architecture::kSm80;
+  switch (instruction.op_class) {
+    case OpClass::kAlu: return Pipe::kAlu;
+    case OpClass::kFp32:
+    case OpClass::kIntegerMul:
+    case OpClass::kIntegerWide: return Pipe::kFma;
+    case OpClass::kFp16: return Pipe::kHalf;
+    case OpClass::kFp16Tensor: return Pipe::kHalfTensor;
+    case OpClass::kFp64: return ampere ? Pipe::kQueued : Pipe::kDouble;
+    case OpClass::kMatrix:
+      return instruction.matrix_input == isa::MatrixInput::kF64 ? Pipe::kQueued : Pipe::kMatrix;
+    case OpClass::kUniform:
+      return text.opcode == "UTMACCTL" || (ampere && text.opcode == "R2UR") ? Pipe::kQueued : Pipe::kUniform;
+    case OpClass::kGroupMatrix: return Pipe::kGroup;
+    case OpClass::kSpecial:
+    case OpClass::kSystemRead:
+    case OpClass::kConstantLoad:
+    case OpClass::kShuffle:
+    case OpClass::kLoad:
+    case OpClass::kStore:
+    case OpClass::kAtomic:
+    case OpClass::kAsyncCopy:
+    case OpClass::kMbarrier:
+    case OpClass::kBulkCopy:
+    case OpClass::kProxyFence:
+    case OpClass::kSetMaxReg: return Pipe::kQueued;
+    case OpClass::kBarrier:
+      return instruction.sources[0].width + instruction.sources[1].width != 0 ? Pipe::kQueued
+                                                                              : Pipe::kControl;
+    default: return Pipe::kControl;
+  }
+}
+
 Profile::Profile(isa::Architecture architecture, const isa::Statement& text,
                  const isa::Instruction& instruction, bool in_fiber_kernel)
     : decoded(&instruction),
@@ -169,7 +170,7 @@ Profile::Profile(isa::Architecture architecture, const isa::Statement& text,
       control(text.control),
       ampere(architecture == isa::Architecture::kSm80),
       kind(kind_of(text, in_fiber_kernel)),
-      pipe(pipe_of(instruction, kind, ampere)),
+      pipe(pipe_of(architecture, text, instruction)),
       columns(pipe == Pipe::kGroup ? columns_of(text) : 0),
       guard_inverted(instruction.guard.invert),
       never_runs(guard_inverted && instruction.guard.index == isa::kPT) {

@@ -58,6 +58,8 @@ enum class Pipe : std::uint8_t {
   kControl
 };
 
+Pipe pipe_of(isa::Architecture architecture, const isa::Statement& text, const isa::Instruction& instruction);
+
 /// What the rules single out within a class.
 enum class Kind : std::uint8_t {
   kOther,

@@ -5,6 +5,7 @@
 
 #include "models/base/lanes.hpp"
 #include "models/base/text.hpp"
+#include "models/control/profile.hpp"
 #include "models/exec/program.hpp"
 
 namespace fiber::compiler {
@@ -216,26 +217,7 @@ bool Op::names_pool() const {
 }
 
 bool Op::fixed_latency() const {
-  switch (op_class()) {
-    case OpClass::kFp64: return architecture_ != isa::Architecture::kSm80;
-    case OpClass::kSpecial:
-    case OpClass::kSystemRead:
-    case OpClass::kConstantLoad:
-    case OpClass::kShuffle:
-    case OpClass::kLoad:
-    case OpClass::kStore:
-    case OpClass::kAtomic:
-    case OpClass::kAsyncCopy:
-    case OpClass::kMbarrier:
-    case OpClass::kBulkCopy:
-    case OpClass::kBulkCommit:
-    case OpClass::kProxyFence:
-    case OpClass::kSetMaxReg: return false;
-    case OpClass::kMatrix: return opcode() != "DMMA";
-    case OpClass::kUniform:
-      return opcode() != "UTMACCTL" && (opcode() != "R2UR" || architecture_ != isa::Architecture::kSm80);
-    default: return true;
-  }
+  return control::pipe_of(architecture_, text_, decoded_) != control::Pipe::kQueued;
 }
 
 bool Op::pure() const {
