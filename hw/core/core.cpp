@@ -3,8 +3,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <vector>
+
+#include "models/exec/group_matrix.hpp"
 
 namespace fiber::hw {
+namespace {
+
+/// A CTA whose wefts have all exited can be held up only by a product that some of them have not issued.
+void blame_products(const ResidentCta& cta, const exec::Program& program) {
+  std::vector<std::uint64_t> products(cta.contexts.size());
+  std::ranges::transform(cta.contexts, products.begin(), &WeftContext::products_under_way);
+  exec::require_matched_products(program, *cta.state, products);
+}
+
+}  // namespace
 
 Core::Core(const config::Config& config, exec::Machine& machine, const Occupancy& occupancy,
            const Ports& ports, const SimulationOptions& options, SimulationResult& result)
@@ -69,8 +82,11 @@ Cycle Core::step(Cycle now) {
   if (options_.max_cycles != 0 && now + 1 >= options_.max_cycles) report_overrun();
 
   const Cycle next = next_event(now);
-  if (next == kNever && global_.idle() && tma_.idle())
-    throw deadlock_of(dispatcher_.first_resident(), program_, extension_->bit_history(), now);
+  if (next == kNever && global_.idle() && tma_.idle()) {
+    const ResidentCta& cta = dispatcher_.first_resident();
+    if (cta.state->live_wefts == 0) blame_products(cta, program_);
+    throw deadlock_of(cta, program_, extension_->bit_history(), now);
+  }
   if (options_.twins != nullptr) return now + 1;
   return options_.max_cycles != 0 ? std::min(next, options_.max_cycles - 1) : next;
 }

@@ -43,6 +43,7 @@ class CtaRun {
       for (Weft& weft : cta_.wefts) take_turn(weft);
       if (instructions_ == before && !wake_sleepers()) throw report_deadlock();
     }
+    pending_.require_matched_products();
     pending_.land_all_copies();
     return instructions_;
   }

@@ -219,10 +219,14 @@ void PendingWork::land_all_copies() {
   signals_.clear();
 }
 
-void PendingWork::complete_all_products() {
+void PendingWork::require_matched_products() const {
   std::vector<std::uint64_t> issued(wefts_.size());
   std::ranges::transform(wefts_, issued.begin(), &WeftWork::products_issued);
-  require_matched_products(machine_.grid().program, cta_, issued);
+  exec::require_matched_products(machine_.grid().program, cta_, issued);
+}
+
+void PendingWork::complete_all_products() {
+  require_matched_products();
   for (unsigned weft = 0; weft < wefts_.size(); ++weft) {
     WeftWork& work = wefts_[weft];
     complete_up_to(weft, work.products_issued);

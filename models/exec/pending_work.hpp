@@ -45,6 +45,8 @@ class PendingWork {
   /// At the weft's exit.
   void land_all_of(unsigned weft);
   void land_all_copies();
+  /// Faults if only some wefts of a warpgroup have issued a product.
+  void require_matched_products() const;
   /// At a SETFIBERNUM, after which a warpgroup's wefts may have different pasts.
   void complete_all_products();
 

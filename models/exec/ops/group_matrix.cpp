@@ -305,12 +305,14 @@ void require_matched_products(const Program& program, const Cta& cta,
   for (unsigned weft = 0; weft < products.size(); ++weft) {
     const unsigned leader = weft - weft % kWeftsPerGroup;
     if (products[weft] == products[leader]) continue;
-    const bool leads = products[leader] > products[weft];
-    throw KernelFault(
-        program.place_of(std::ranges::find_if(cta.wefts, &Weft::live)->pc - 1),
-        fmt::format("SETFIBERNUM cannot drain a matrix instruction that weft {} has issued, and weft "
-                    "{} of its warpgroup has not",
-                    leads ? leader : weft, leads ? weft : leader));
+    const auto [ahead, behind] =
+        products[leader] > products[weft] ? std::pair(leader, weft) : std::pair(weft, leader);
+    const auto live = std::ranges::find_if(cta.wefts, &Weft::live);
+    const bool resizes = live != cta.wefts.end();
+    throw KernelFault(program.place_of(resizes ? live->pc - 1 : cta.wefts[behind].exit_pc.value_or(0)),
+                      fmt::format("{} cannot drain a matrix instruction that weft {} has issued, and weft {} "
+                                  "of its warpgroup has not",
+                                  resizes ? "SETFIBERNUM" : "the CTA's end", ahead, behind));
   }
 }
 

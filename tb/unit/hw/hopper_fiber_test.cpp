@@ -64,6 +64,8 @@ TEST(ResizedWarpgroups, FaultsNameTheirCause) {
   const std::string product = "HGMMA.64x8x16.F32 R8, R4, V256, RZ\n";
   expect_fault(on_hopper(group_prologue() + "@!P2 " + product + "SETFIBERNUM 0x100"),
                AllOf(HasSubstr("SETFIBERNUM cannot drain"), HasSubstr("weft 2 of its warpgroup has not")));
+  expect_fault(on_hopper(group_prologue() + "@!P2 " + product),
+               AllOf(HasSubstr("the CTA's end cannot drain"), HasSubstr("weft 2 of its warpgroup has not")));
   expect_fault(on_hopper(resize(192, 16) + product), HasSubstr("needs all of threads 128 to 255"));
   expect_fault(on_hopper("SETFIBERNUM 0x100\nSETVIEW 0x0\n" + product), HasSubstr("no SETWINDOW"));
 }
