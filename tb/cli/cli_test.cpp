@@ -316,6 +316,16 @@ TEST_F(Program, AListingGetsNewControlBitsWithoutCudaTools) {
   EXPECT_TRUE(ended(fiber({"compile", "k.cu", "-o", "new.fasm", "--control-bits-only"}), 2, "takes a .fasm"));
 }
 
+TEST_F(Program, CompilingAListingNamesItsLines) {
+  put("iota.fasm", replaced(kListing, "EXIT", "BRX R2 0x0"));
+  EXPECT_TRUE(ended(fiber({"compile", "iota.fasm", "-o", "new.fasm"}), 2, "iota.fasm:9: error:"));
+  put("iota.fasm", replaced(kListing, "EXIT", "LDGDEPBAR\nEXIT"));
+  const toolchain::ProcessResult warned =
+      fiber({"compile", "iota.fasm", "-o", "new.fasm", "--control-bits-only"});
+  EXPECT_EQ(warned.status, 0);
+  EXPECT_TRUE(warned.err.starts_with("iota.fasm:9: warning: no DEPBAR.LE")) << warned.err;
+}
+
 TEST_F(Program, ACubinAndItsListingRunAlike) {
   if (!toolchain::find_cuda_tool("nvdisasm")) GTEST_SKIP() << "needs nvdisasm";
   put("-k.cubin", read_file(kCubin));

@@ -96,6 +96,33 @@ bool uses_fiber(const isa::Listing& listing) {
   });
 }
 
+/// The passes name source lines in their errors. Code that has none gets its lines in the listing.
+isa::Listing with_source_lines(isa::Listing listing) {
+  for (isa::KernelText& kernel : listing.kernels) {
+    for (isa::Statement& statement : kernel.statements) {
+      if (statement.source.line == 0) statement.source = {listing.file, statement.line};
+    }
+  }
+  return listing;
+}
+
+/// Wait masks are stripped, and nothing else tells which instruction needs a group of copies.
+std::string warn_of_masked_waits(const isa::Listing& listing) {
+  std::string warnings;
+  for (const isa::KernelText& kernel : listing.kernels) {
+    const exec::Program program = exec::decode(listing, kernel);
+    const auto& code = program.instructions;
+    const auto commit = std::ranges::find(code, isa::OpClass::kAsyncCommit, &isa::Instruction::op_class);
+    if (commit == code.end() ||
+        std::ranges::count(code, isa::OpClass::kDependence, &isa::Instruction::op_class) != 0)
+      continue;
+    warnings +=
+        fmt::format("{}:{}: warning: no DEPBAR.LE waits for this group, and wait masks are not kept\n",
+                    listing.file, commit->line);
+  }
+  return warnings;
+}
+
 compiler::Compilation from_listing(const isa::Listing& listing, const CompileOptions& options,
                                    const config::Config& machine, const compiler::Target& target) {
   const Place place{options.source};
@@ -111,10 +138,11 @@ compiler::Compilation from_listing(const isa::Listing& listing, const CompileOpt
   }
   compiler::Compilation compiled = options.control_bits_only
                                        ? compiler::Compilation{compiler::recompute_control_bits(listing)}
-                                       : compiler::rewrite(listing, target);
+                                       : compiler::rewrite(with_source_lines(listing), target);
   if (!machine.fiber.enabled && uses_fiber(compiled.listing))
     throw InputError(place, fmt::format("it needs FIBER's units, and {} has none\n  hint: use its FIBER twin",
                                         machine.name));
+  compiled.warnings += warn_of_masked_waits(listing);
   return compiled;
 }
 
