@@ -33,7 +33,7 @@ Finding RegisterRaces::race(unsigned address, const Touch& earlier, const Touch&
   std::string hint =
       "no chain of sets and waits, or of barriers, leads from the first to the second; a reader "
       "takes full before it reads, and a writer takes empty before it writes again";
-  if (names_only_r(first) && names_only_r(code_.profiles[later.pc])) {
+  if (earlier.weft != later.weft && names_only_r(first) && names_only_r(code_.profiles[later.pc])) {
     hint = "the windows of the two wefts overlap";
   } else if (first.op_class == isa::OpClass::kGroupMatrix) {
     hint =
@@ -43,6 +43,8 @@ Finding RegisterRaces::race(unsigned address, const Touch& earlier, const Touch&
     hint =
         "the first may still be under way: a set or a barrier publishes it only after a wait for its "
         "scoreboard";
+  } else if (control::reads_late(first)) {
+    hint += "; and a set or a barrier publishes the first only after a wait for its scoreboard";
   }
   const LaneMask lanes = earlier.mask & later.mask;
   return {fmt::format("race on register {}{}", address,
@@ -84,9 +86,8 @@ void RegisterRaces::access(const exec::Step& step) {
 void RegisterRaces::access_by_product(const exec::Step& step, Stamp completion) {
   for (const control::Access& run : code_.profiles[step.pc].accesses) {
     if (!run.is_vector()) continue;
-    touch(
-        step, run,
-        {completion, kAllLanes, step.pc, static_cast<std::uint8_t>(step.weft.id), kind_of(run), run.pooled});
+    touch(step, run,
+          {completion, kAllLanes, step.pc, static_cast<std::uint8_t>(step.weft.id), kind_of(run), true});
   }
 }
 

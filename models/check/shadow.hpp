@@ -17,7 +17,7 @@ struct Touch {
   unsigned pc = 0;
   std::uint8_t weft = 0;
   Kind kind = Kind::kRead;
-  /// Asynchronous work that no control bit guards, so that it can race with its own weft.
+  /// Asynchronous work that no scoreboard guards, so that it can race with its own weft.
   bool detached = false;
 };
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "models/check/definedness.hpp"
 #include "models/check/finding.hpp"

@@ -10,12 +10,16 @@
 
 #include "models/check/finding.hpp"
 #include "models/control/flight.hpp"
+#include "models/control/waits.hpp"
 #include "models/isa/fasm.hpp"
 
 namespace fiber::check {
 namespace {
 
 using control::Profile;
+
+constexpr const char* kRecompute =
+    "`fiber compile --control-bits-only` computes a listing's control bits afresh";
 
 /// Gives V registers their addresses, or the R names that they have in the weft's window.
 Profile located(const Profile& op, unsigned view, unsigned window_address) {
@@ -33,6 +37,24 @@ Profile located(const Profile& op, unsigned view, unsigned window_address) {
     result.add(access);
   }
   return result;
+}
+
+/// Whether the two clash on a register that one names as R, and the other as V.
+bool clash_under_two_names(const Profile& first, const Profile& second) {
+  return std::ranges::any_of(first.accesses, [&](const control::Access& one) {
+    return std::ranges::any_of(second.accesses, [&](const control::Access& other) {
+      return one.pooled != other.pooled && one.clashes_with(other);
+    });
+  });
+}
+
+const char* hint_for(const Profile& first, const Profile& second) {
+  if (first.pipe == control::Pipe::kGroup && control::disturbs_product(first, second))
+    return "a product's registers are free only after a WARPGROUP.DEPBAR that covers it";
+  if (clash_under_two_names(first, second))
+    return "one register has an R and a V name here, which `fiber compile` takes for two registers; use one "
+           "name, or write these bits yourself";
+  return kRecompute;
 }
 
 class WeakBits : public exec::ObserverFactory {
@@ -67,7 +89,7 @@ class CtaWatch : public exec::Observer {
 
   void issuing(const exec::Step& step) override {
     const Profile& op = check_.profile_of(step);
-    if (const auto cause = control::own_weakness(op)) throw fault(*cause, step, step.pc);
+    if (const auto cause = control::own_weakness(op)) throw fault(*cause, step, nullptr);
     std::vector<Issued>& issued = wefts_[step.weft.id];
     for (Issued& earlier : issued) follow(earlier, op, step);
     std::erase_if(issued, [](const Issued& one) { return one.lanes == 0; });
@@ -92,9 +114,9 @@ class CtaWatch : public exec::Observer {
   /// Stall counts and scoreboards are the whole weft's, but a dependence needs a lane that runs both.
   void follow(Issued& earlier, const Profile& op, const exec::Step& step) const {
     const Profile& first = *earlier.op;
-    earlier.flight.wait(op);
+    earlier.flight.wait(op, step.lanes != 0);
     if ((earlier.lanes & (first.changes_guard_of(op) ? step.active : step.lanes)) != 0) {
-      if (const auto cause = earlier.flight.weakness(first, op)) throw fault(*cause, step, earlier.pc);
+      if (const auto cause = earlier.flight.weakness(first, op)) throw fault(*cause, step, &earlier);
     }
     earlier.flight.pass(first, op);
     // Whatever would be too early for it is too early for its repetition as well.
@@ -102,21 +124,21 @@ class CtaWatch : public exec::Observer {
     if (earlier.flight.over(first)) earlier.lanes = 0;
   }
 
+  /// With no `earlier`, the instruction is too weak by itself.
   [[nodiscard]] KernelFault fault(const std::string& cause, const exec::Step& step,
-                                  unsigned earlier_pc) const {
+                                  const Issued* earlier) const {
     const exec::Program& program = check_.program();
     const auto site = [&](unsigned pc, const std::string& which) {
       return Site{step.weft.id, pc,
                   "issues " + which + ", with " + isa::to_text(program.instructions[pc].control)};
     };
-    const bool alone = control::own_weakness(check_.profile_of(step)).has_value();
-    const bool product = program.instructions[earlier_pc].op_class == isa::OpClass::kGroupMatrix;
-    return fault_of(
-        {"weak control bits: " + cause, alone ? std::nullopt : std::optional(site(earlier_pc, "the first")),
-         site(step.pc, alone ? "it" : "the second"),
-         product ? "a product's registers are free only after a WARPGROUP.DEPBAR that covers it"
-                 : "`fiber compile --control-bits-only` computes a listing's control bits afresh"},
-        program, cta_);
+    Finding finding{"weak control bits: " + cause, std::nullopt, site(step.pc, "it"), kRecompute};
+    if (earlier != nullptr) {
+      finding.earlier = site(earlier->pc, "the first");
+      finding.later = site(step.pc, "the second");
+      finding.hint = hint_for(*earlier->op, check_.profile_of(step));
+    }
+    return fault_of(finding, program, cta_);
   }
 
   WeakBits& check_;

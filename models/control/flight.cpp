@@ -40,12 +40,20 @@ Flight::Flight(const Profile& first)
     cached_ |= 1U << access.position;
     if (first.writes(access)) stale_ |= 1U << access.position;
   }
+  if (product_pending_) follow_product(first);
   advance(first, first);
 }
 
-void Flight::wait(const Profile& op) {
-  if (product_pending_ && op.op_class == isa::OpClass::kGroupWait && behind_ > op.decoded->group_limit)
+// SETFIBERNUM drains a product. After SETWINDOW its registers have other names, and only the check for races
+// can follow them.
+void Flight::follow_product(const Profile& op) {
+  if (op.decoded->closes_group) behind_ = std::min(kMostBehind, behind_ + 1U);
+  if (moves_registers(op) || (op.op_class == isa::OpClass::kGroupWait && behind_ > op.decoded->group_limit))
     product_pending_ = false;
+}
+
+void Flight::wait(const Profile& op, bool runs) {
+  if (product_pending_ && runs) follow_product(op);
   if (elapsed_ < kScoreboardDistance) return;
   unsigned waits = op.control.wait_mask;
   if (op.op_class == isa::OpClass::kDependence) {
@@ -89,7 +97,6 @@ std::optional<std::string> Flight::weakness(const Profile& first, const Profile&
 void Flight::advance(const Profile& first, const Profile& op) {
   elapsed_ = std::min(reach_of(first), elapsed_ + cycles_of(op.control));
   if (same_guard_ && op.changes_guard_of(first)) same_guard_ = false;
-  if (product_pending_ && op.decoded->closes_group) behind_ = std::min(kMostBehind, behind_ + 1U);
 }
 
 void Flight::follow_reuse(const Profile& first, const Profile& op) {

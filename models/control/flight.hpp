@@ -15,8 +15,8 @@ class Flight {
   /// Just after the issue of `first`.
   explicit Flight(const Profile& first);
 
-  /// Notes what `op` waits for. It comes next.
-  void wait(const Profile& op);
+  /// Notes what `op` waits for. It comes next, and its control bits count even if no lane `runs` it.
+  void wait(const Profile& op, bool runs = true);
   /// Why `op` cannot issue yet, in words that call the two "the first" and "the second".
   [[nodiscard]] std::optional<std::string> weakness(const Profile& first, const Profile& op) const;
   /// Notes the issue of `op`.
@@ -31,6 +31,7 @@ class Flight {
 
  private:
   void advance(const Profile& first, const Profile& op);
+  void follow_product(const Profile& op);
   void follow_reuse(const Profile& first, const Profile& op);
   [[nodiscard]] const Access* stale_source(const Profile& first, const Profile& op) const;
 

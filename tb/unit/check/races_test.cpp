@@ -94,6 +94,9 @@ TEST(RegisterRaces, ASetDoesNotPublishWorkThatIsUnderWay) {
   expect_findings(
       race_check,
       {{"load", by_weft({"LDG.E V200, [R6.64] ; stall=2 write=0\n" + set + kLate, kWaitFull + kRead}), kRace},
+       {"a load that is awaited too late",
+        by_weft({"LDG.E V200, [R6.64] ; stall=2 write=0\n" + set, kLate + kWaitFull + kRead}),
+        "hint: .*a wait for its scoreboard"},
        {"store", by_weft({kWaitFull + kWrite, "STG.E [R6.64], V200 ; stall=2 read=0\n" + set + kLate}),
         kRace},
        {"MUFU", by_weft({kWaitFull + kWrite, "MUFU.EX2 R8, V200 ; stall=2 write=0\n" + set + kLate}), kRace},
@@ -145,6 +148,9 @@ TEST(Products, ReadTheirOperandsUntilAWaitOrASetShowsThemComplete) {
                           kWrite + wait,
                       ""),
         kRace, 5},
+       {"its accumulator, under another window",
+        with_products(from_memory + "SETWINDOW 0x4\n?" + wait + "@P0 MOV R20, RZ\n" + wait, ""),
+        "race on register 24.*is asynchronous", 4},
        {"descriptor",
         with_products(from_memory + "?" + wait + plain_set + wait, kWaitFull + "STS [R2], R0\n"),
         "race on shared memory at 0x0", 5}});

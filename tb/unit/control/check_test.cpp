@@ -89,6 +89,10 @@ const Fault kOnAnyPath[] = {
     {"HGMMA.64x8x16.F32 R24, R4, gdesc[UR8], RZ, !UPT, gsb0 ; stall=3\nWARPGROUP.DEPBAR.LE gsb0, % ; "
      "stall=2\nMOV R5, RZ",
      "0x0", "0x1", "WARPGROUP.DEPBAR", "sm_90a"},
+    {"HGMMA.64x8x16.F32 R24, R4, gdesc[UR8], RZ, !UPT, gsb0\n%\nMOV R5, R24", "SETFIBERNUM 0x80", "NOP",
+     "WARPGROUP.DEPBAR", "sm_90a"},
+    {"HGMMA.64x8x16.F32 R24, R4, gdesc[UR8], RZ, !UPT, gsb0\n%\nMOV R24, RZ", "SETWINDOW 0x40", "NOP",
+     "WARPGROUP.DEPBAR", "sm_90a"},
 };
 
 TEST(WeakBits, BothChecksCatchEachKindOfFault) {
@@ -106,12 +110,19 @@ TEST(WeakBits, BothChecksCatchEachKindOfFault) {
 const Fault kOnlyWhenRun[] = {
     // One register under two views, and under both of its names.
     {"LDS V204, [RZ] ; stall=1\nSETVIEW 0x4 ; stall=6\nMOV R0, %", "V204", "V200", kResults},
-    {"LDS R20, [RZ] ; stall=1\nMOV R0, %", "V21", "V20", kResults},
+    {"LDS R20, [RZ] ; stall=1\nMOV R0, %", "V21", "V20", "an R and a V name"},
     // Lanes that part, and guards that are not each other's opposites.
     {"@P0 BRA `(on) ; stall=5\nLDS R0, [RZ] ; stall=1\n% EXIT ; stall=5\non:\nMOV R1, R0", "@!P0", "@P0",
      kResults},
     {"ISETP.NE.AND P1, PT, R0, %, P0 ; stall=13 yield\n@P0 LDS R0, [RZ] ; stall=1\n@P1 MOV R0, RZ", "RZ",
      "0x1", kResults},
+    // A wait or a commit whose guard is false.
+    {"ISETP.NE.AND P1, PT, R0, RZ, PT\nHGMMA.64x8x16.F32 R24, R4, gdesc[UR8], RZ, !UPT, gsb0\n% "
+     "WARPGROUP.DEPBAR.LE gsb0, 0x0\nMOV R5, RZ",
+     "@!P1", "@P1", "WARPGROUP.DEPBAR", "sm_90a"},
+    {"ISETP.NE.AND P1, PT, R0, RZ, PT\nHGMMA.64x8x16.F32 R24, gdesc[UR8], RZ, !UPT, gsb0\n% "
+     "HGMMA.64x8x16.F32 R28, gdesc[UR8], RZ, !UPT, gsb0\nWARPGROUP.DEPBAR.LE gsb0, 0x1\nMOV R5, R24",
+     "@!P1", "@P1", "WARPGROUP.DEPBAR", "sm_90a"},
     // BRX goes to byte 0x10 * R2 behind itself.
     {"MOV R2, % ; stall=7\nLDS R0, [RZ] ; stall=2 write=0\nBRX R2 0x0 ; stall=5\nNOP ; wait=0\nMOV R1, R0 ; "
      "stall=1",
