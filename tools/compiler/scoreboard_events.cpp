@@ -87,14 +87,16 @@ class EventSearch {
     if (event.results && first.op_class == isa::OpClass::kStore) return;
     steps_.clear();
     go_on({event.op}, first);
-    for (std::size_t next = 0; next < steps_.size(); ++next) {
-      const Step step = steps_[next];
+    // It grows as it is read.
+    for (std::size_t next = 0; next < steps_.size();) {
+      Step& reached = steps_[next++];
+      const Step step = reached;
       const control::Profile& op = code_.profiles[step.at];
       const bool exclusive = step.same_guard && first.has_opposite_guard(op);
       const control::Awaited awaited = exclusive ? control::Awaited{} : safely_awaited(first, op);
       // A wait for the results is one for the sources too.
-      steps_[next].awaits = event.results ? awaited.results : awaited.sources && !awaited.results;
-      if (steps_[next].awaits) event.waiters.push_back(step.at);
+      reached.awaits = event.results ? awaited.results : awaited.sources && !awaited.results;
+      if (reached.awaits) event.waiters.push_back(step.at);
       if (!awaited.results && (event.results || !awaited.sources)) go_on(step, first);
     }
     for (const Step& step : steps_) seen_[step.at] = {};
