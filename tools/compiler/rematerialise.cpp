@@ -1,8 +1,11 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <iterator>
 #include <map>
 #include <set>
 
+#include "models/isa/fasm.hpp"
 #include "tools/compiler/liveness.hpp"
 #include "tools/compiler/passes.hpp"
 #include "tools/compiler/phases.hpp"
@@ -24,6 +27,25 @@ std::vector<unsigned> flow_order(const Function& function) {
   add_in_postorder(function, 0, seen, order);
   std::ranges::reverse(order);
   return order;
+}
+
+/// The word of constant memory or the number that an instruction puts in `reg`, however it is spelt.
+std::optional<std::string> constant_in(const Op& op, Register reg) {
+  constexpr std::int64_t kWordBytes = 4;
+  const bool loads_words =
+      (op.opcode() == "LDC" || op.opcode() == "ULDC") && (op.text().modifiers.empty() || op.has("64"));
+  if (!op.reads().empty() || (!loads_words && op.copied() == nullptr)) return std::nullopt;
+  const isa::OperandText& source = op.text().operands.back();
+  if (source.kind == isa::OperandKind::kInteger)
+    return std::to_string(static_cast<std::uint32_t>(source.value));
+  if (source.kind != isa::OperandKind::kConstant) return std::nullopt;
+  return fmt::format("c[{}][{}]", source.bank, source.value + kWordBytes * (reg - op.writes().front()));
+}
+
+std::string text_without_registers(Op op) {
+  op.rename([](const Run&) { return 0U; });
+  for (unsigned i = 0; i < op.text().operands.size(); ++i) op.set_reuse(i, false);
+  return isa::to_text(op.text());
 }
 
 /// Builds the instructions that bring back values after one SETFIBERNUM.
@@ -62,19 +84,50 @@ class Recomputation {
   }
 
  private:
+  static constexpr unsigned kFormulaDepth = 4;  ///< ptxas recomputes only short chains
+
   struct Definition {
     const Op* op = nullptr;
     unsigned block = 0;
   };
 
-  /// Definitions within one block, such as a division's corrections, give the same if all are repeated.
+  /// Definitions within one block, such as a division's corrections, give the same if all are repeated. So do
+  /// those in several that agree, which ptxas makes by recomputing a value itself.
   [[nodiscard]] bool can_repeat(Register reg) const {
     const auto lost = [&](Register other) { return is_lost(other); };
-    return std::ranges::all_of(earlier_[reg], [&](const Definition& definition) {
+    const auto repeats = [&](const Definition& definition) {
       const Op& op = *definition.op;
-      return definition.block == earlier_[reg].front().block && repeats_in_any_phase(op) &&
-             std::ranges::none_of(op.reads(), lost) && std::ranges::none_of(op.writes(), lost);
-    });
+      return repeats_in_any_phase(op) && std::ranges::none_of(op.reads(), lost) &&
+             std::ranges::none_of(op.writes(), lost);
+    };
+    const std::vector<Definition>& all = earlier_[reg];
+    return std::ranges::all_of(all, repeats) &&
+           (all.empty() || all.front().block == all.back().block || formula_of(reg, kFormulaDepth));
+  }
+
+  /// What all definitions of the register compute, if it is the same.
+  [[nodiscard]] std::optional<std::string> formula_of(Register reg, unsigned depth) const {
+    if (depth == 0) return std::nullopt;
+    std::optional<std::string> common;
+    for (const Definition& definition : earlier_[reg]) {
+      const std::optional<std::string> formula = formula_of(*definition.op, reg, depth);
+      if (!formula || (common && common != formula)) return std::nullopt;
+      common = formula;
+    }
+    return common;
+  }
+
+  [[nodiscard]] std::optional<std::string> formula_of(const Op& op, Register reg, unsigned depth) const {
+    if (op.guarded() || !repeats_in_any_phase(op)) return std::nullopt;
+    if (std::optional<std::string> constant = constant_in(op, reg)) return constant;
+    std::string sources;
+    for (const Register source : op.reads()) {
+      const std::optional<std::string> formula = formula_of(source, depth - 1);
+      if (!formula) return std::nullopt;
+      sources += "(" + *formula + ")";
+    }
+    const auto result = std::ranges::find(op.writes(), reg) - op.writes().begin();
+    return fmt::format("{} of {} on {}", result, text_without_registers(op), sources);
   }
 
   void require(Register reg) {
