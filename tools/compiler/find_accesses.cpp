@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "tools/compiler/pool_access.hpp"
 
@@ -73,15 +74,36 @@ class AccessFinder {
     }
   }
 
-  /// Looks back from a mark, also into earlier blocks: nvcc hoists what both sides of a branch start with.
+  /// The block with the last marks on all paths to this one. What those paths write is added to `changed`.
+  unsigned marked_block_before(unsigned b, const Op& user, std::vector<Register>& changed) const {
+    std::vector<unsigned> marked;
+    std::set<unsigned> seen;
+    for (std::vector<unsigned> open = function_.blocks[b].predecessors; !open.empty();) {
+      const unsigned at = open.back();
+      open.pop_back();
+      if (!seen.insert(at).second) continue;
+      const Block& block = function_.blocks[at];
+      if (std::ranges::any_of(block.ops, [&](const Op& op) { return marks_.contains(&op); })) {
+        marked.push_back(at);
+        continue;
+      }
+      if (at == 0) refuse_merged_mark(user);
+      for (const Op& op : block.ops) changed.insert(changed.end(), op.writes().begin(), op.writes().end());
+      open.insert(open.end(), block.predecessors.begin(), block.predecessors.end());
+    }
+    if (b == 0 || marked.size() != 1) refuse_merged_mark(user);
+    return marked.front();
+  }
+
+  /// Looks back from a mark, also into earlier blocks: nvcc hoists what both sides of a branch start with,
+  /// and may move a subscript above a whole `if`.
   std::vector<Sum> subscripts_before(unsigned b, std::size_t i, unsigned count) {
     const Op& user = function_.blocks[b].ops[i];
     std::vector<Sum> subscripts(count);
     std::vector<Register> changed;
     while (count > 0) {
       while (i == 0) {
-        if (function_.blocks[b].predecessors.size() != 1) refuse_merged_mark(user);
-        b = function_.blocks[b].predecessors.front();
+        b = marked_block_before(b, user, changed);
         i = function_.blocks[b].ops.size();
       }
       const Op& op = function_.blocks[b].ops[--i];

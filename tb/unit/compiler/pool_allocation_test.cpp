@@ -130,6 +130,17 @@ TEST(LowerPool, AHandlesRegisterMayGoToAValueThatOnlySomePathsDefine) {
               HasSubstr("cannot follow a pool"));
 }
 
+TEST(FindAccesses, ASubscriptMayStandAboveABranchThatHasNoMarks) {
+  const MarkedTensor words{20, {8}, 1};
+  const auto across = [&](const std::string& side) {
+    const std::string store = fmt::format("STS [R20+{:#x}], R0\n", marks::kAddressOf<marks::Kind::kData>);
+    const std::string branch = "@P1 BRA `(join)\n" + side + "join:\n";
+    return listing_of({words}, only_in_weft(0, MarkedTensor::marks_of({at(5)}) + branch + store));
+  };
+  EXPECT_THAT(across("STS [RZ], RZ\n"), HasSubstr(" V5, "));
+  EXPECT_THAT(error_of([&] { across(MarkedTensor::marks_of({at(6)})); }), HasSubstr("nvcc merged this call"));
+}
+
 TEST(ShareSubscripts, OneThatFollowsFromTheWeftsIdLeavesItsLoop) {
   const auto loop_with = [](const std::string& source) {
     const std::string text =
