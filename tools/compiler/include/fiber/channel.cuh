@@ -97,13 +97,14 @@ __device__ __forceinline__ auto make_pool() {
   }
 }
 
-template <class T, unsigned kDepth, unsigned... kExtents>
-__device__ __forceinline__ part<const T, kDepth, kExtents...> read_only(part<T, kDepth, kExtents...> tensor) {
+template <class Element, unsigned kDepth, unsigned... kExtents>
+__device__ __forceinline__ part<const Element, kDepth, kExtents...> read_only(
+    part<Element, kDepth, kExtents...> tensor) {
   return {tensor.place};
 }
 
-template <class T, unsigned kDepth, unsigned... kExtents>
-__device__ __forceinline__ auto first_element(part<T, kDepth, kExtents...> tensor) {
+template <class Element, unsigned kDepth, unsigned... kExtents>
+__device__ __forceinline__ auto first_element(part<Element, kDepth, kExtents...> tensor) {
   if constexpr (sizeof...(kExtents) == 0) {
     return tensor;
   } else {

@@ -71,29 +71,29 @@ struct tokens {
 
 /// What kDepth subscripts give of a pool: a smaller tensor of those extents, or an element. It is a
 /// reference, to be passed by value.
-template <class T, unsigned kDepth, unsigned... kExtents>
+template <class Element, unsigned kDepth, unsigned... kExtents>
 struct part;
 
-template <class T, unsigned kDepth, unsigned kFirst, unsigned... kRest>
-struct part<T, kDepth, kFirst, kRest...> {
+template <class Element, unsigned kDepth, unsigned kFirst, unsigned... kRest>
+struct part<Element, kDepth, kFirst, kRest...> {
   static constexpr bool kIsRowOfTokens =
-      std::is_same_v<const T, const token> && sizeof...(kRest) == 0 && kFirst <= 32;
+      std::is_same_v<const Element, const token> && sizeof...(kRest) == 0 && kFirst <= 32;
 
   __device__ __forceinline__ auto operator[](unsigned subscript) const {
     if constexpr (kIsRowOfTokens) {
       return tokens<kDepth>{place, 1U << subscript};
     } else {
-      return part<T, kDepth + 1, kRest...>{place.at(subscript)};
+      return part<Element, kDepth + 1, kRest...>{place.at(subscript)};
     }
   }
 
   const detail::Place<kDepth> place;
 };
 
-template <class T, unsigned kDepth>
-struct part<T, kDepth> {
-  using Value = std::remove_const_t<T>;
-  static constexpr unsigned kWords = sizeof(T) / detail::kRegisterBytes;
+template <class Element, unsigned kDepth>
+struct part<Element, kDepth> {
+  using Value = std::remove_const_t<Element>;
+  static constexpr unsigned kWords = sizeof(Element) / detail::kRegisterBytes;
 
   [[nodiscard]] __device__ __forceinline__ Value load() const {
     unsigned words[kWords];
@@ -107,7 +107,7 @@ struct part<T, kDepth> {
 
   /// By value: memcpy would read a reference into global memory byte by byte.
   __device__ __forceinline__ const part& operator=(Value value) const {
-    static_assert(!std::is_const_v<T>, "this part of a pool is only to read");
+    static_assert(!std::is_const_v<Element>, "this part of a pool is only to read");
     unsigned words[kWords];
     memcpy(words, &value, sizeof value);
     place.mark_subscripts();
@@ -118,33 +118,42 @@ struct part<T, kDepth> {
     return *this;
   }
   __device__ __forceinline__ const part& operator=(const part& other) const { return *this = other.load(); }
-  __device__ __forceinline__ const part& operator+=(const T& value) const { return *this = load() + value; }
-  __device__ __forceinline__ const part& operator-=(const T& value) const { return *this = load() - value; }
-  __device__ __forceinline__ const part& operator*=(const T& value) const { return *this = load() * value; }
-  __device__ __forceinline__ const part& operator/=(const T& value) const { return *this = load() / value; }
+  __device__ __forceinline__ const part& operator+=(const Element& value) const {
+    return *this = load() + value;
+  }
+  __device__ __forceinline__ const part& operator-=(const Element& value) const {
+    return *this = load() - value;
+  }
+  __device__ __forceinline__ const part& operator*=(const Element& value) const {
+    return *this = load() * value;
+  }
+  __device__ __forceinline__ const part& operator/=(const Element& value) const {
+    return *this = load() / value;
+  }
 
   const detail::Place<kDepth> place;
 };
 
 /// A tensor in shared registers, declared like a __shared__ array: `fiber::pool<float4, 8, 2> x;`. Each
-/// element holds a T for each lane, and lane i reads what a lane i wrote. Any weft may read or write any
+/// element has a value for each lane, and lane i reads what a lane i wrote. Any weft may read or write any
 /// element; the compiler keeps each in the subpartition that writes it, and only for the phases that need it.
-template <class T, unsigned... kExtents>
-struct pool : part<T, 0, kExtents...> {
-  static_assert(sizeof(T) % detail::kRegisterBytes == 0,
+template <class Element, unsigned... kExtents>
+struct pool : part<Element, 0, kExtents...> {
+  static_assert(sizeof(Element) % detail::kRegisterBytes == 0,
                 "an element of a pool is a whole number of registers");
   static_assert(sizeof...(kExtents) <= marks::kDimensions, "a pool has at most 6 dimensions");
   static_assert(((kExtents > 0) && ...), "an extent of a pool cannot be 0");
-  static_assert((sizeof(T) * ... * kExtents) <= 2048 * detail::kRegisterBytes,
+  static_assert((sizeof(Element) * ... * kExtents) <= 2048 * detail::kRegisterBytes,
                 "an SM has only 2048 registers");
 
-  __device__ __forceinline__ pool() : part<T, 0, kExtents...>{{declare()}} {}
+  __device__ __forceinline__ pool() : part<Element, 0, kExtents...>{{declare()}} {}
   pool(const pool&) = default;
-  using part<T, 0, kExtents...>::operator=;
+  using part<Element, 0, kExtents...>::operator=;
 
  private:
   __device__ __forceinline__ static unsigned declare() {
-    constexpr unsigned kShape = sizeof(T) / detail::kRegisterBytes * marks::kDepths + sizeof...(kExtents);
+    constexpr unsigned kShape =
+        sizeof(Element) / detail::kRegisterBytes * marks::kDepths + sizeof...(kExtents);
     (detail::Place<0>{}.at(kExtents).mark_subscripts(), ...);
     // nvcc takes a load from one address to give all lanes one value. It must not think so of the pool.
     return detail::load_mark<marks::Kind::kTensor>(detail::kRegisterBytes * (detail::lane_id() + kShape));
@@ -168,13 +177,14 @@ __device__ __forceinline__ void mark_part(const Place<kDepth>& place, bool maske
   __syncwarp();
 }
 
-template <Kind kKind, class T, unsigned kDepth, unsigned... kExtents>
-__device__ __forceinline__ void mark_bits(const part<T, kDepth, kExtents...>& all) {
+template <Kind kKind, class Element, unsigned kDepth, unsigned... kExtents>
+__device__ __forceinline__ void mark_bits(const part<Element, kDepth, kExtents...>& all) {
   mark_part<kKind>(all.place, false, 0);
 }
 
-template <Kind kKind, class T, unsigned kDepth, unsigned... kExtents>
-__device__ __forceinline__ void mark_bits(const part<T, kDepth, kExtents...>& all, AfterProducts after) {
+template <Kind kKind, class Element, unsigned kDepth, unsigned... kExtents>
+__device__ __forceinline__ void mark_bits(const part<Element, kDepth, kExtents...>& all,
+                                          AfterProducts after) {
   mark_part<kKind>(all.place, false, 0, after);
 }
 
@@ -183,11 +193,11 @@ __device__ __forceinline__ void mark_bits(const tokens<kDepth>& some, After... a
   mark_part<kKind>(some.place, true, some.mask, after...);
 }
 
-template <Kind kKind, class T, unsigned kDepth, unsigned... kExtents, class... After>
-__device__ __forceinline__ void mark_bits(const part<T, kDepth, kExtents...>& row, unsigned mask,
+template <Kind kKind, class Element, unsigned kDepth, unsigned... kExtents, class... After>
+__device__ __forceinline__ void mark_bits(const part<Element, kDepth, kExtents...>& row, unsigned mask,
                                           After... after) {
   static_assert(
-      std::is_same_v<const T, const token> && sizeof...(kExtents) == 1 && (kExtents * ... * 1) <= 32,
+      std::is_same_v<const Element, const token> && sizeof...(kExtents) == 1 && (kExtents * ... * 1) <= 32,
       "a mask goes with a row of at most 32 fiber::token");
   mark_part<kKind>(row.place, true, mask, after...);
 }

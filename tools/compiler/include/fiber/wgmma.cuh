@@ -67,10 +67,10 @@ __device__ __forceinline__ void pin(float& value) { asm volatile("" : "+f"(value
 __device__ __forceinline__ void pin(int& value) { asm volatile("" : "+r"(value)::"memory"); }
 __device__ __forceinline__ void pin(unsigned& value) { asm volatile("" : "+r"(value)::"memory"); }
 __device__ __forceinline__ void pin(uint4& a) { pin(a.x), pin(a.y), pin(a.z), pin(a.w); }
-template <class T, unsigned kCount>
-__device__ __forceinline__ void pin(T (&values)[kCount]) {
+template <class Element, unsigned kCount>
+__device__ __forceinline__ void pin(Element (&values)[kCount]) {
 #pragma unroll
-  for (T& value : values) pin(value);
+  for (Element& value : values) pin(value);
 }
 
 template <unsigned kWords>
@@ -84,17 +84,18 @@ __device__ __forceinline__ std::uint64_t descriptor_of(wgmma::transposed operand
 
 /// To nvcc a part of a pool is a matrix in shared memory, whose descriptor's low word a mark loads. kWords is
 /// 0 for A.
-template <unsigned kWords, class T, unsigned kDepth, unsigned... kExtents>
-__device__ __forceinline__ std::uint64_t descriptor_of(const part<T, kDepth, kExtents...>& tile) {
+template <unsigned kWords, class Element, unsigned kDepth, unsigned... kExtents>
+__device__ __forceinline__ std::uint64_t descriptor_of(const part<Element, kDepth, kExtents...>& tile) {
   unsigned low;
   tile.place.mark_subscripts();
   if constexpr (kWords == 0) {
-    static_assert(sizeof...(kExtents) == 0 && sizeof(T) == 16, "A in a pool is one element of 16 bytes");
+    static_assert(sizeof...(kExtents) == 0 && sizeof(Element) == 16,
+                  "A in a pool is one element of 16 bytes");
     asm volatile("{ .reg .b32 unused<3>; ld.volatile.shared.v4.b32 {%0,unused0,unused1,unused2}, [%1+%2]; }"
                  : "=r"(low)
                  : "r"(tile.place.tensor), "n"(marks::kAddressOf<Kind::kFragment>));
   } else {
-    static_assert((sizeof(T) * ... * kExtents) == kWords * kRegisterBytes,
+    static_assert((sizeof(Element) * ... * kExtents) == kWords * kRegisterBytes,
                   "B in a pool is a part of N / 4 registers, such as uint2[N / 8]");
     low = load_mark<Kind::kTile>(tile.place.tensor + kRegisterBytes * kDepth);
   }
@@ -164,16 +165,17 @@ __device__ __forceinline__ void for_each_operand(Visit visit) {
       "C"(kOnlyIf<(kMore & 16) != 0>), "C"(kOnlyIf<(kMore & 32) != 0>), "C"(kOnlyIf<(kMore & 64) != 0>), \
       "C"(kOnlyIf<kLocalA>), "C"(kOnlyIf<!kLocalA>), "C"(kOnlyIf<(kInput < wgmma::s8)>), \
       "C"(kOnlyIf<kInput <= wgmma::bf16 && !kLocalA>), "C"(kOnlyIf<kInput <= wgmma::bf16>), \
-      "n"(int{std::is_same_v<A, wgmma::transposed>}), "n"(int{std::is_same_v<B, wgmma::transposed>}) \
+      "n"(int{std::is_same_v<OperandA, wgmma::transposed>}), \
+      "n"(int{std::is_same_v<OperandB, wgmma::transposed>}) \
     : "memory")
 // clang-format on
 
-template <wgmma::Input kInput, unsigned kCount, class A, class B, class T>
-__device__ __forceinline__ void issue(T (&d)[kMostAccumulators], uint4 fragment, std::uint64_t a,
+template <wgmma::Input kInput, unsigned kCount, class OperandA, class OperandB, class Element>
+__device__ __forceinline__ void issue(Element (&d)[kMostAccumulators], uint4 fragment, std::uint64_t a,
                                       std::uint64_t b, unsigned accumulates) {
-  constexpr bool kLocalA = std::is_same_v<A, uint4>;
+  constexpr bool kLocalA = std::is_same_v<OperandA, uint4>;
   constexpr unsigned kMore = kCount - 4;
-  if constexpr (std::is_same_v<T, float>) {
+  if constexpr (std::is_same_v<Element, float>) {
     FIBER_PRODUCT("+f");
   } else {
     FIBER_PRODUCT("+r");
@@ -216,22 +218,25 @@ __device__ __forceinline__ void fence_shared() {
 ///
 /// `a` is a descriptor, or this weft's 16 rows as an mma.sync fragment: a uint4, or an element of a pool.
 /// `b` is a descriptor, or a part of a pool that holds an mma.sync fragment for each 8 columns.
-template <Input kInput, class T, unsigned kCount, class A, class B>
-__device__ __forceinline__ void multiply(T (&d)[kCount], const A& a, const B& b, bool accumulates = true) {
-  constexpr bool kAInRegisters = std::is_same_v<A, uint4>;
-  constexpr bool kATransposed = std::is_same_v<A, transposed>, kBTransposed = std::is_same_v<B, transposed>;
-  static_assert(std::is_same_v<T, std::conditional_t<kInput >= s8, int, float>>,
+template <Input kInput, class Element, unsigned kCount, class OperandA, class OperandB>
+__device__ __forceinline__ void multiply(Element (&d)[kCount], const OperandA& a, const OperandB& b,
+                                         bool accumulates = true) {
+  constexpr bool kAInRegisters = std::is_same_v<OperandA, uint4>;
+  constexpr bool kATransposed = std::is_same_v<OperandA, transposed>,
+                 kBTransposed = std::is_same_v<OperandB, transposed>;
+  static_assert(std::is_same_v<Element, std::conditional_t<kInput >= s8, int, float>>,
                 "accumulators are floats, or ints for s8 and u8");
   static_assert(kCount % 4 == 0 && kCount <= detail::kMostAccumulators, "N is a multiple of 8, up to 256");
   static_assert(kInput <= bf16 || !(kATransposed || kBTransposed), "only f16 and bf16 can be transposed");
-  T all[detail::kMostAccumulators] = {};
+  Element all[detail::kMostAccumulators] = {};
   detail::for_each_operand<kCount>([&](unsigned operand, unsigned i) { all[operand] = d[i]; });
   if constexpr (kAInRegisters) {
-    detail::issue<kInput, kCount, A, B>(all, a, 0, detail::descriptor_of<kCount / 2>(b), accumulates);
+    detail::issue<kInput, kCount, OperandA, OperandB>(all, a, 0, detail::descriptor_of<kCount / 2>(b),
+                                                      accumulates);
   } else {
     const std::uint64_t a_descriptor = detail::descriptor_of<0>(a);
-    detail::issue<kInput, kCount, A, B>(all, {}, a_descriptor, detail::descriptor_of<kCount / 2>(b),
-                                        accumulates);
+    detail::issue<kInput, kCount, OperandA, OperandB>(all, {}, a_descriptor,
+                                                      detail::descriptor_of<kCount / 2>(b), accumulates);
   }
   detail::for_each_operand<kCount>([&](unsigned operand, unsigned i) { d[i] = all[operand]; });
 }
