@@ -28,20 +28,34 @@ bool agrees_across_cta(const Op& op) {
   return op.repeatable() && op.op_class() != OpClass::kMatrix;
 }
 
-/// Under a lock, wefts load from one address in turns and may find different values there.
-std::set<const Op*> loads_under_locks(const Function& function) {
-  const auto acquires = [](const Op& op) {
-    return op.has("CAS") || op.has("CAST") || op.has("EXCH") || op.has("TAKE");
-  };
-  std::vector<unsigned> starts;
-  for (unsigned b = 0; b < function.blocks.size(); ++b) {
-    if (std::ranges::any_of(function.blocks[b].ops, acquires)) starts.push_back(b);
-  }
+/// Whether wefts may pass it one after another, as at a lock or in a chain of waits.
+bool may_start_turn(const Op& op) {
+  return op.has("CAS") || op.has("CAST") || op.has("EXCH") || op.op_class() == OpClass::kBitWait ||
+         op.op_class() == OpClass::kMbarrier || op.opcode() == "MEMBAR";
+}
+
+bool ends_turns(const Op& op) {
+  return op.op_class() == OpClass::kSetFiberNum ||
+         (op.opcode() == "BAR" && op.has("SYNC") && !op.guarded() && op.text().operands.size() == 1);
+}
+
+/// Wefts that load from one address in turns may find different values there.
+std::set<const Op*> loads_in_turns(const Function& function) {
   std::set<const Op*> loads;
-  for (const unsigned b :
-       function.reach(starts, [&](unsigned at) { return function.blocks[at].ends_phase(); }).members()) {
-    for (const Op& op : function.blocks[b].ops) {
-      if (op.op_class() == OpClass::kLoad && !op.has("CONSTANT")) loads.insert(&op);
+  BitSet entered_in_turns(function.blocks.size());
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (unsigned b = 0; b < function.blocks.size(); ++b) {
+      bool in_turns = entered_in_turns.contains(b);
+      for (const Op& op : function.blocks[b].ops) {
+        in_turns = may_start_turn(op) || (in_turns && !ends_turns(op));
+        if (in_turns && op.op_class() == OpClass::kLoad && !op.has("CONSTANT")) loads.insert(&op);
+      }
+      for (const unsigned next : function.blocks[b].successors) {
+        if (!in_turns || entered_in_turns.contains(next)) continue;
+        entered_in_turns.insert(next);
+        changed |= next <= b;
+      }
     }
   }
   return loads;
@@ -76,8 +90,8 @@ Influence::Influence(const Function& function)
       precedes_change_(blocks_before(function, openers_of(function))),
       controlled_(function.blocks.size()) {
   find_controlled_blocks();
-  const std::set<const Op*> locked = loads_under_locks(function);
-  varying_ = of([&](const Op& op) { return !agrees_across_cta(op) || locked.contains(&op); });
+  const std::set<const Op*> in_turns = loads_in_turns(function);
+  varying_ = of([&](const Op& op) { return !agrees_across_cta(op) || in_turns.contains(&op); });
 }
 
 void Influence::find_controlled_blocks() {

@@ -48,6 +48,8 @@ TEST(KeepValues, FindsWhoNeedsEachAndWhoCannotHaveIt) {
       {kIfFirst64 + "MOV R1, RZ\n@P0 BRA `(skip)\nMOV R1, 0x1\nskip:\nSETFIBERNUM 0x60\n" + kStore,
        "has its own"},
       {"ATOMS.EXCH R0, [RZ], RZ\nLDS R1, [0x4]\nSETFIBERNUM 0x60\n" + kStore, "has its own"},
+      {"DEPBAR.WAIT.FULL V0, 0x1\nLDS R1, [0x4]\nSETFIBERNUM 0x60\n" + kStore, "has its own"},
+      {"ATOMS.EXCH R0, [RZ], RZ\nBAR.SYNC 0x0\nLDS R1, [0x4]\nSETFIBERNUM 0x60\n" + kStore, "for the CTA"},
   };
   for (const auto& [body, words] : cases) EXPECT_THAT(fitted(body), HasSubstr(words)) << body;
 }
