@@ -10,16 +10,21 @@ namespace {
 
 using marks::Kind;
 
+bool passes_row(const Tensor& tensor, const Use& use) {
+  return use.mask.constant() && std::uint64_t{use.mask.value} >> tensor.extents.back() != 0;
+}
+
 /// nvcc unrolls a loop of unknown length into rounds that may never run. They have conditions of their own.
-bool is_surplus_round(const Function& function, const std::vector<const Access*>& accesses,
-                      const Access& access, const Use& use) {
+bool is_surplus_round(const Function& function, const Tensor& tensor,
+                      const std::vector<const Access*>& accesses, const Access& access, const Use& use) {
   const Op& op = access.op(function);
   return std::ranges::any_of(accesses, [&](const Access* other) {
     const isa::Statement& text = other->op(function).text();
     return text.source == op.text().source &&
            (other->block != access.block || text.guard != op.text().guard) &&
-           std::ranges::any_of(
-               other->uses, [&](const Use& first) { return first.weft == use.weft && first.elements.any(); });
+           std::ranges::any_of(other->uses, [&](const Use& first) {
+             return first.weft == use.weft && first.elements.any() && !passes_row(tensor, first);
+           });
   });
 }
 
@@ -30,7 +35,7 @@ void check_bounds(const Function& function, const Tensor& tensor,
     for (const Use& use : access->uses) {
       for (std::size_t d = 0; d < use.subscripts.size(); ++d) {
         if (!use.subscripts[d].constant() || use.subscripts[d].value < tensor.extents[d] ||
-            is_surplus_round(function, accesses, *access, use)) {
+            is_surplus_round(function, tensor, accesses, *access, use)) {
           continue;
         }
         throw InputError(
@@ -47,6 +52,23 @@ void check_bounds(const Function& function, const Tensor& tensor,
       throw InputError(place, fmt::format("this names {} the row of {} of the pool at line {}",
                                           mask == 0 ? "no token in" : "a token beyond", tensor.extents.back(),
                                           tensor.source.line));
+    }
+  }
+}
+
+/// A token's subscript, or the index of a channel's end, that follows from the weft's id.
+void check_masks(const Function& function, const Tensor& tensor, const std::vector<const Access*>& accesses) {
+  for (const Access* access : accesses) {
+    for (const Use& use : access->uses) {
+      if (!passes_row(tensor, use) || is_surplus_round(function, tensor, accesses, *access, use)) {
+        continue;
+      }
+      throw InputError(
+          access->op(function).place(),
+          fmt::format("weft {} names a token here that is beyond the row of {} of the pool at line {}\n"
+                      "  hint: if that is a channel, the index of this end is too high for its writers or "
+                      "readers",
+                      use.weft, tensor.extents.back(), tensor.source.line));
     }
   }
 }
@@ -191,6 +213,7 @@ void check_guarded(const Function& function, const std::vector<const Access*>& a
 void check_pool(const Function& function, const Pool& pool) {
   for (unsigned t = 0; t < pool.tensors.size(); ++t) {
     check_bounds(function, pool.tensors[t], pool.accesses_to(t));
+    check_masks(function, pool.tensors[t], pool.accesses_to(t));
     check_written(function, pool.tensors[t], pool.accesses_to(t));
   }
   for (unsigned phase = 0; phase < pool.blocks.size(); ++phase) {

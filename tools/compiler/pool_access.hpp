@@ -57,6 +57,7 @@ struct Use {
   unsigned weft = 0;
   std::vector<KnownBits> subscripts;
   Elements elements;
+  KnownBits mask;  ///< of a row of tokens
 };
 
 /// A mark on a tensor, which stays among the instructions until lower_pool.

@@ -27,6 +27,9 @@ std::vector<Register> registers_read_by(const Function& function, const Pool& po
     for (const Sum& subscript : access.subscripts) {
       for (const Sum::Term& term : subscript.terms) inputs.push_back(term.reg);
     }
+    if (access.mask) {
+      for (const Sum::Term& term : access.mask->terms) inputs.push_back(term.reg);
+    }
     for (const Run& run : access.op(function).runs()) {
       if (run.operand == Run::kGuard) inputs.push_back(run.first());
     }
@@ -56,6 +59,7 @@ void trace_uses(const Function& function, Pool& pool) {
         if (!values.blocks().contains(access.block) || !values.may_run(access.op(function))) continue;
         Use& use = access.uses.emplace_back(Use{.phase = number, .weft = weft});
         for (const Sum& subscript : access.subscripts) use.subscripts.push_back(values.bits_of(subscript));
+        if (access.mask) use.mask = values.bits_of(*access.mask);
         const auto [at, added] = known.try_emplace({access.tensor, use.subscripts});
         if (added) at->second = elements_of(pool.tensors[access.tensor], use.subscripts);
         use.elements = at->second;

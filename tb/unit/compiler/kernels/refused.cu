@@ -54,6 +54,13 @@ extern "C" __global__ void beyond_the_row() {
   fiber::set_full(t[3]);  // error: a token beyond the row of 3
 }
 
+extern "C" __global__ void one_reader_too_many() {
+  fiber::channel<unsigned, 2, fiber::readers<2>> values;
+  fiber::setfibernum<96>();
+  auto in = values.reader(fiber::weft());
+  in.acquire();  // error: weft 2 names a token here that is beyond the row of 2
+}
+
 extern "C" __global__ void never_written(unsigned* out) {
   fiber::pool<unsigned> x;
   fiber::setfibernum<32>();
