@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <map>
 
 #include "models/base/lanes.hpp"
 #include "tools/compiler/divergence.hpp"
 #include "tools/compiler/passes.hpp"
+#include "tools/compiler/phases.hpp"
 
 namespace fiber::compiler {
 namespace {
@@ -89,9 +91,48 @@ std::vector<Op> with_fresh_views(const std::vector<Op>& ops) {
   return result;
 }
 
+/// For each block that names a convergence barrier: the BSSY that it relies on, or nothing if it has its own.
+using BarrierUsers = std::map<unsigned, std::optional<Op>>;
+
+std::map<unsigned, BarrierUsers> users_by_barrier(const Function& function) {
+  std::map<unsigned, BarrierUsers> users;
+  std::map<unsigned, std::optional<Op>> starts;
+  for (unsigned b = 0; b < function.blocks.size(); ++b) {
+    for (const Op& op : function.blocks[b].ops) {
+      const bool is_start = op.opcode() == "BSSY";
+      if (!is_start && op.opcode() != "BSYNC") continue;
+      const unsigned barrier = op.decoded()[1].index;
+      users[barrier].try_emplace(b, is_start ? std::nullopt : starts[barrier]);
+      if (is_start) starts[barrier] = op;
+    }
+  }
+  return users;
+}
+
+/// ptxas may put a BSSY before a SETFIBERNUM, and its BSYNC after. That would not wait for woken lanes.
+void restart_barriers(Function& function) {
+  const std::vector<unsigned> openers = openers_of(function);
+  if (openers.empty()) return;
+  for (const auto& entry : users_by_barrier(function)) {
+    const BarrierUsers& users = entry.second;
+    const auto stops = [&](unsigned b) { return users.contains(b) || function.blocks[b].ends_phase(); };
+    for (const unsigned opener : openers) {
+      const BitSet reached = function.reach({opener + 1}, stops);
+      for (const auto& [b, start] : users) {
+        if (!start || !reached.contains(b)) continue;
+        const std::vector<isa::OperandText>& operands = start->text().operands;
+        std::vector<Op>& ops = function.blocks[opener + 1].ops;
+        ops.insert(ops.begin(), function.maker_for(*start)("BSSY", {operands.end()[-2], operands.back()}));
+        break;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void gather_lanes(Function& function) {
+  restart_barriers(function);
   const Divergence divergence(function);
   const Meetings meetings(function, divergence);
   for (const unsigned b : divergence.apart.members()) {

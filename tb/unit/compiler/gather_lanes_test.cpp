@@ -25,6 +25,31 @@ const PassCase kCases[] = {
         MOV V1, RZ
         join:
         EXIT)"},
+    {"ABarrierThatSpansAChangeStartsAgain",
+     {rename_webs, gather_lanes},
+     R"(BSSY B1, `(second)
+        BSSY B0, `(first)
+        BSYNC B0
+        first:
+        SETFIBERNUM 0x100
+        BSSY B0, `(inner)
+        BSYNC B0
+        inner:
+        BSYNC B1
+        second:
+        EXIT)",
+     R"(BSSY B1, `(second)
+        BSSY B0, `(first)
+        BSYNC B0
+        first:
+        SETFIBERNUM 0x100
+        BSSY B1, `(second)
+        BSSY B0, `(inner)
+        BSYNC B0
+        inner:
+        BSYNC B1
+        second:
+        EXIT)"},
 };
 const PassSuite kSuite("GatherLanes", kCases);
 
