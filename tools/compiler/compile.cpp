@@ -8,6 +8,7 @@
 #include "models/isa/fasm.hpp"
 #include "tools/compiler/control_bits.hpp"
 #include "tools/compiler/crossing_values.hpp"
+#include "tools/compiler/include/fiber/marks.h"
 #include "tools/compiler/nvcc.hpp"
 #include "tools/compiler/passes.hpp"
 
@@ -51,6 +52,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   Function function(decode_for_source(listing, kernel));
   rename_webs(function);
   drop_unused_bytes(function);
+  drop_repeated_bases(function);
   drop_slow_paths(function);
   lower_marks(function);
   const std::vector<TensorMap> tensors = map_pool(function, kernel, target);
@@ -96,6 +98,15 @@ isa::Listing checked(const isa::Listing& written) {
   return listing;
 }
 
+/// Where ptxas has turned a branch round setfibernums into guards, the passes see paths that take only some
+/// of them, and may refuse those. kFreshIds keeps the branch.
+bool guards_a_change(const isa::KernelText& kernel) {
+  return std::ranges::any_of(kernel.statements, [](const isa::Statement& statement) {
+    return statement.guard && statement.opcode == "STS" &&
+           statement.operands.front().value == marks::kAddressOf<marks::Kind::kSetFiberNum>;
+  });
+}
+
 }  // namespace
 
 isa::Listing recompute_control_bits(isa::Listing listing) {
@@ -122,13 +133,15 @@ Compilation compile(const std::string& source, const Target& target,
     result.pass_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     result.warnings = std::move(built.warnings);
     return result;
-  } catch (const StaleIds&) {
-    Target fresh = target;
-    fresh.fresh_ids = true;
-    std::vector<std::string> more = definitions;
-    more.emplace_back(kFreshIds);
-    return compile(source, fresh, more);
+  } catch (const InputError& error) {
+    const bool is_stale = dynamic_cast<const StaleIds*>(&error) != nullptr;
+    if (target.fresh_ids || !(is_stale || std::ranges::any_of(built.listing.kernels, guards_a_change))) throw;
   }
+  Target fresh = target;
+  fresh.fresh_ids = true;
+  std::vector<std::string> more = definitions;
+  more.emplace_back(kFreshIds);
+  return compile(source, fresh, more);
 }
 
 }  // namespace fiber::compiler

@@ -24,9 +24,6 @@ isa::Listing recompute_control_bits(isa::Listing listing);
 
 /// Rewrites what nvcc made of a source with fiber.cuh's marks. Needs no CUDA tools. Throws InputError.
 Compilation rewrite(const isa::Listing& marked, const Target& target);
-inline Compilation rewrite(const isa::Listing& marked, unsigned wefts_per_subpartition) {
-  return rewrite(marked, Target{.wefts_per_subpartition = wefts_per_subpartition});
-}
 
 /// Each of `definitions` is NAME or NAME=VALUE. Needs nvcc and nvdisasm. Throws InputError and
 /// MissingProgram.

@@ -33,6 +33,10 @@ bool varies_by_nature(const Op& op, bool has_stack) {
   }
 }
 
+bool may_lock(const Block& block) {
+  return std::ranges::any_of(block.ops, [](const Op& op) { return op.op_class() == OpClass::kAtomic; });
+}
+
 /// SHFL.IDX from one lane of the whole weft, and votes.
 bool broadcasts(const Op& op, const BitSet& varying) {
   if (op.opcode() != "SHFL") return op.opcode() == "VOTE";
@@ -71,6 +75,7 @@ class DivergenceSearch {
         liveness_(function),
         joins_(post_dominators(function)),
         has_stack_(std::ranges::none_of(function.blocks, &Block::ends_phase)),
+        has_lock_(std::ranges::any_of(function.blocks, may_lock)),
         carried_(function.register_count()),
         entries_(function.blocks.size(), BitSet(function.register_count())),
         split_(function.blocks.size()) {}
@@ -136,12 +141,14 @@ class DivergenceSearch {
     if (guard) result_.varying_guards.insert(&op);
     if (source) result_.varying_sources.insert(&op);
     const bool broadcast = broadcasts(op, varying);
+    // Under a lock, lanes come to a load in turns, and memory changes between them.
+    const bool loads_alike = op.op_class() == OpClass::kLoad && !op.has("STRONG") && !(diverged && has_lock_);
     for (const Register reg : op.writes()) {
       const File file = function_.file_of(reg);
       if (file == File::kUniform || file == File::kUniformPredicate) continue;
       // With one definition, the lanes that skip it have no value to differ by.
-      const bool repeatable =
-          definitions_[reg].size() == 1 && op.pure() && !broadcast && op.kills() && !carried_.contains(reg);
+      const bool repeatable = definitions_[reg].size() == 1 && (op.pure() || loads_alike) && !broadcast &&
+                              op.kills() && !carried_.contains(reg);
       if (((diverged || guard) && !repeatable) ||
           (!broadcast && (source || varies_by_nature(op, has_stack_)))) {
         varying.insert(reg);
@@ -157,6 +164,7 @@ class DivergenceSearch {
   Liveness liveness_;
   std::vector<std::optional<unsigned>> joins_;
   bool has_stack_;  ///< and so a generic address may name a different word in each lane
+  bool has_lock_;
   BitSet carried_;  ///< registers in which lanes that skip a definition keep an earlier round's value
   std::vector<BitSet> entries_;  ///< the varying registers at the start of each block
   BitSet split_;                 ///< blocks whose branch is known to diverge

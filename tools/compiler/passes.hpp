@@ -18,6 +18,9 @@ void rename_webs(Function& function);
 /// Keeps a PRMT from reading a register none of whose bytes matter.
 void drop_unused_bytes(Function& function);
 
+/// Drops an instruction that builds an address in shared memory into a register that has it already.
+void drop_repeated_bases(Function& function);
+
 /// Drops ptxas's slow copies of shuffles and __syncwarp wherever all lanes of a weft come to them.
 void drop_slow_paths(Function& function);
 
@@ -48,7 +51,8 @@ void read_thread_index(Function& function);
 /// the first.
 void check_phases(const Function& function);
 
-/// Keeps pool indices and the view right where the paths of a weft take turns with its uniform state.
+/// Keeps pool indices and the view right where the paths of a weft take turns with its uniform state. Starts
+/// again each convergence barrier that spans a SETFIBERNUM.
 void gather_lanes(Function& function);
 
 /// Recomputes after each SETFIBERNUM the values across it that follow from ids and constants.

@@ -159,7 +159,7 @@ TEST_P(EachArchitecture, ErrorsAreAtTheirSourceLines) {
     if (line.find(kMark) == std::string_view::npos) continue;
     isa::Listing one = marked;
     std::erase_if(one.kernels, [&](const isa::KernelText& other) { return other.name != kernel; });
-    const std::string message = error_of([&] { rewrite(one, 64); });
+    const std::string message = error_of([&] { rewrite(one, {.wefts_per_subpartition = 64}); });
     EXPECT_THAT(message, StartsWith(path + ":" + std::to_string(number) + ":")) << kernel;
     EXPECT_THAT(message, HasSubstr(line.substr(line.find(kMark) + kMark.size()))) << kernel;
     ++errors;

@@ -11,6 +11,15 @@ void check(Function& function) {
   check_uniformity(renamed);
 }
 
+void check_as_subscripts(Function& function) {
+  for (Block& block : function.blocks) {
+    for (Op& op : block.ops) {
+      if (op.opcode() == "R2UR") op.require_uniform_source();
+    }
+  }
+  check(function);
+}
+
 const PassCase kCases[] = {
     {"AWarpgroupsNumberIsUniform",
      {check},
@@ -62,6 +71,26 @@ const PassCase kCases[] = {
         EXIT)",
      "error: may differ between the lanes",
      kHopper},
+    {"ALoadThatSomeLanesSkipIsUniformInTheRest",
+     {check_as_subscripts},
+     R"(S2R R0, SR_LANEID
+        ISETP.EQ.AND P0, PT, R0, RZ, PT
+        @P0 BRA `(join)
+        LDS R1, [RZ]
+        R2UR UR4, R1
+        join:
+        EXIT)",
+     nullptr},
+    {"ALoadUnderALockVaries",
+     {check_as_subscripts},
+     R"(ATOMS.EXCH R0, [RZ+0x4], RZ
+        ISETP.EQ.AND P0, PT, R0, RZ, PT
+        @P0 BRA `(join)
+        LDS R1, [RZ]
+        R2UR UR4, R1
+        join:
+        EXIT)",
+     "error: may differ between the lanes"},
     {"AnElectionVaries",
      {check},
      R"(ELECT P0, URZ, PT

@@ -39,7 +39,7 @@ class OrdinaryKernel : public testing::TestWithParam<const char*> {};
 // Every pass runs on them, so they try the allocator and the control bits on code that is not ours.
 TEST_P(OrdinaryKernel, GivesTheSameOutputsAfterRewriting) {
   const std::string launch = source_path("tb/silicon/") + GetParam() + ".toml";
-  EXPECT_TRUE(outcome_of(launch, rewrite(listing_of(launch), 64).listing).right);
+  EXPECT_TRUE(outcome_of(launch, rewrite(listing_of(launch), {.wefts_per_subpartition = 64}).listing).right);
 }
 
 INSTANTIATE_TEST_SUITE_P(Silicon, OrdinaryKernel,

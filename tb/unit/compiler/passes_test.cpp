@@ -8,7 +8,8 @@ namespace {
 using testing::HasSubstr;
 
 Compilation rewritten(const std::string& body, unsigned wefts_per_subpartition = 64) {
-  return rewrite({.file = "k.cu", .kernels = {program_of(body).text}}, wefts_per_subpartition);
+  return rewrite({.file = "k.cu", .kernels = {program_of(body).text}},
+                 {.wefts_per_subpartition = wefts_per_subpartition});
 }
 
 const std::string kEightWefts = "MOV R0, 0x100\nSTS [0x4f0000], R0\n";

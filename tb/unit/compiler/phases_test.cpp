@@ -171,6 +171,25 @@ TEST_P(CudaNative, KernelsGiveTheHostsResultsAndPassTheChecks) {
   EXPECT_THAT(map_of("no_spare_registers"), HasSubstr("for wefts 0-2, in shared memory"));
 }
 
+TEST_P(CudaNative, KeepsAValuePastTwoChangesUnderOneCondition) {
+  write_file(folder_.path("k.cu"), R"(#include <fiber.cuh>
+    __global__ void __launch_bounds__(128) k(const unsigned* in, unsigned* out, unsigned rounds) {
+      unsigned own = in[threadIdx.x];
+    #pragma unroll 1
+      for (unsigned round = 0; round < rounds; ++round) {
+        if (in[round] % 2 != 0) {
+          fiber::setfibernum(512);
+          out[1024 + fiber::id()] = round;
+          fiber::setfibernum(128);
+        }
+        own = own * 3 + in[own % 64];
+      }
+      out[fiber::id()] = own;
+    })");
+  EXPECT_THAT(describe(compile(folder_.path("k.cu"), {GetParam(), 64}).maps.front()),
+              HasSubstr("for wefts 0-3"));
+}
+
 INSTANTIATE_TEST_SUITE_P(Compiler, CudaNative,
                          testing::Values(isa::Architecture::kSm80, isa::Architecture::kSm90a),
                          [](const auto& test) { return std::string(isa::name_of(test.param)); });
