@@ -8,6 +8,7 @@
 #include "models/isa/fasm.hpp"
 #include "tools/compiler/control_bits.hpp"
 #include "tools/compiler/crossing_values.hpp"
+#include "tools/compiler/hoist_twins.hpp"
 #include "tools/compiler/include/fiber/marks.h"
 #include "tools/compiler/nvcc.hpp"
 #include "tools/compiler/passes.hpp"
@@ -54,6 +55,7 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
   drop_unused_bytes(function);
   drop_repeated_bases(function);
   drop_slow_paths(function);
+  hoist_twins(function);
   lower_marks(function);
   const std::vector<TensorMap> tensors = map_pool(function, kernel, target);
   hold_products(function);
