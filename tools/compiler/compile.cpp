@@ -87,14 +87,16 @@ RegisterMap rewrite_kernel(const isa::Listing& listing, isa::KernelText& kernel,
 /// What is checked is what a later run will read.
 isa::Listing checked(const isa::Listing& written) {
   isa::Listing listing = isa::parse_listing(isa::to_text(written), written.file + " (compiled)");
-  for (const isa::KernelText& kernel : listing.kernels) {
-    const exec::Program program = exec::decode(listing, kernel);
+  for (std::size_t i = 0; i < listing.kernels.size(); ++i) {
+    const exec::Program program = exec::decode(listing, listing.kernels[i]);
     for (const control::Weakness& weakness : control::check_all_paths(program)) {
-      const std::string cause = control::describe(weakness, program);
-      // No control bit can stand in for a missing WARPGROUP.DEPBAR.
-      if (program.instructions[weakness.earlier].op_class == isa::OpClass::kGroupMatrix)
-        throw InputError({written.file}, cause);
-      throw std::logic_error("the compiler's control bits are too weak: " + cause);
+      // No control bit can stand in for a missing WARPGROUP.DEPBAR. The user has only the lines of the input.
+      if (program.instructions[weakness.earlier].op_class == isa::OpClass::kGroupMatrix) {
+        const exec::Program input = exec::decode(written, written.kernels[i]);
+        throw InputError(input.place_of(weakness.later), control::describe(weakness, input));
+      }
+      throw std::logic_error("the compiler's control bits are too weak: " +
+                             control::describe(weakness, program));
     }
   }
   return listing;

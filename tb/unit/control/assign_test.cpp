@@ -93,7 +93,7 @@ TEST(ControlBits, CannotReplaceAWarpgroupsWait) {
   const isa::Listing listing =
       listing_of("HGMMA.64x8x16.F32 R24, gdesc[UR8], R24, gsb0\nMOV R0, R24\nEXIT", "sm_90a");
   EXPECT_THAT(error_of([&] { compiler::recompute_control_bits(listing); }),
-              testing::HasSubstr("no WARPGROUP.DEPBAR"));
+              testing::ContainsRegex("k.fasm:8: error: no WARPGROUP.DEPBAR.*line 7: HGMMA.*line 8: MOV"));
 }
 
 isa::Listing scrambled(isa::Listing listing) {
