@@ -61,7 +61,8 @@ class AccessFinder {
   }
 
   static bool is_earlier_word(const Mark& mark, const Mark& later) {
-    return mark.kind == Kind::kData && later.kind == Kind::kData && mark.offset < later.offset;
+    return mark.kind == Kind::kData && later.kind == Kind::kData &&
+           mark.argument.constant < later.argument.constant;
   }
 
   template <class Visit>

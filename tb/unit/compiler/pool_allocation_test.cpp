@@ -141,6 +141,14 @@ TEST(FindAccesses, ASubscriptMayStandAboveABranchThatHasNoMarks) {
   EXPECT_THAT(error_of([&] { across(MarkedTensor::marks_of({at(6)})); }), HasSubstr("nvcc merged this call"));
 }
 
+TEST(FindAccesses, AWordsOffsetMayBeAddedToTheHandle) {
+  const MarkedTensor pairs{20, {8}, 2};
+  const std::string stores =
+      fmt::format("STS [R20+{0:#x}], R0\nSTS [R4+{0:#x}], R1\n", marks::kAddressOf<marks::Kind::kData>);
+  const std::string code = "IADD3 R4, R20, 0x4, RZ\n" + MarkedTensor::marks_of({at(3)}) + stores;
+  EXPECT_THAT(listing_of({pairs}, only_in_weft(0, code)), AllOf(HasSubstr(" V6, "), HasSubstr(" V7, ")));
+}
+
 TEST(ShareSubscripts, OneThatFollowsFromTheWeftsIdLeavesItsLoop) {
   const auto loop_with = [](const std::string& source) {
     const std::string text =
