@@ -131,7 +131,7 @@ class Trial {
       return failure ? std::optional(fmt::format("{}, which no order needs: {}", which, *failure)) : failure;
     }
     ++removals.needed;
-    if (need == Need::kChangesMeaning && !fault && difference(grid)) {
+    if (rereads_for_ever(pc, fault) || (need == Need::kChangesMeaning && !fault && difference(grid))) {
       ++removals.only_wrong;
       return std::nullopt;
     }
@@ -139,6 +139,12 @@ class Trial {
       return fmt::format("{}: {}", which, fault.value_or("nothing is reported"));
     ++removals.caught;
     return std::nullopt;
+  }
+
+  /// A reader that loses its release, in a burst whose slots say whether it goes on, never leaves its slot.
+  [[nodiscard]] bool rereads_for_ever(unsigned pc, const std::optional<std::string>& fault) const {
+    return grid_.program.text.statements[pc].modifiers == std::vector<std::string>{"SET", "EMPTY"} && fault &&
+           fault->find("still running") != std::string::npos;
   }
 
   /// A fault that merely follows from wrong data is no catch.
