@@ -72,11 +72,11 @@ std::optional<unsigned> branch_decided_by(const control::Code& code, unsigned pc
   return std::nullopt;
 }
 
-/// The shortest way from the instruction back to itself that passes no other kind of synchronisation, last
+/// The shortest way from `start` back to the instruction that passes no other kind of synchronisation, last
 /// first.
-std::vector<unsigned> loop_through(const control::Code& code, unsigned pc) {
+std::vector<unsigned> way_back(const control::Code& code, unsigned start, unsigned pc) {
   std::map<unsigned, unsigned> came_from;
-  std::vector<unsigned> reached{pc};
+  std::vector<unsigned> reached{start};
   for (std::size_t i = 0; i < reached.size() && i < kMostInLoop && !came_from.contains(pc); ++i) {
     for (const unsigned next : code.successors[reached[i]]) {
       const OpClass op_class = code.profiles[next].op_class;
@@ -88,7 +88,7 @@ std::vector<unsigned> loop_through(const control::Code& code, unsigned pc) {
   }
   if (!came_from.contains(pc)) return {};
   std::vector<unsigned> loop{came_from[pc]};
-  while (loop.back() != pc) loop.push_back(came_from[loop.back()]);
+  while (loop.back() != start) loop.push_back(came_from[loop.back()]);
   return loop;
 }
 
@@ -102,7 +102,7 @@ bool repeats_in_place(const control::Code& code, unsigned pc) {
         (access.file == control::File::kUniform || (access.is_vector() && access.operand == slot)))
       needed.add(access);
   }
-  const std::vector<unsigned> loop = loop_through(code, pc);
+  const std::vector<unsigned> loop = way_back(code, pc, pc);
   for (const unsigned at : loop) {
     const Profile& op = code.profiles[at];
     if (!needed.meets(op, true)) continue;
@@ -143,8 +143,10 @@ std::vector<FlagRole> flag_roles(const exec::Program& program, const control::Co
     if (atomic && has_modifier(text, "CAST")) continue;
     const bool arrives = atomic && has_modifier(text, "ARRIVE");
     const bool returns = op.written != 0 && !arrives && (atomic || op.op_class == OpClass::kLoad);
-    const bool decides = returns && branch_decided_by(code, pc);
-    if (decides) (repeats_in_place(code, pc) ? spins : tests).push_back(pc);
+    const std::optional<unsigned> branch = returns ? branch_decided_by(code, pc) : std::nullopt;
+    const bool decides = branch.has_value();
+    if (branch)
+      (repeats_in_place(code, pc) && !way_back(code, *branch, pc).empty() ? spins : tests).push_back(pc);
     const bool strong = atomic || has_modifier(text, "STRONG");
     roles[pc] = {decides || (returns && strong), atomic || op.op_class == OpClass::kStore, strong, arrives};
     synchronises |= arrives || text.opcode == "ARRIVES" || op.op_class == OpClass::kFence;

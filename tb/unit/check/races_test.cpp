@@ -188,6 +188,11 @@ TEST(SharedRaces, GoByByte) {
         by_weft({"STS [0x3c], R0\n" + kSetFull,
                  "?" + kWaitFull + "SHF.L.U32 R3, R2, 0x2, RZ\nLDSM.16.M88 R8, [R3]"}),
         "at 0x3c"},
+       {"a load that decides a branch after its loop is no poll",
+        by_weft({kStore + kSetFull, kLate + "MOV R9, RZ\n?" + kTakeFull + "again:\n" + kLoad +
+                                        "ISETP.EQ.AND P1, PT, R9, RZ, PT\nMOV R9, 0x1\n@P1 BRA `(again)\n"
+                                        "ISETP.EQ.AND P1, PT, R8, RZ, PT\n@P1 BRA `(done)\nNOP\ndone:\nNOP"}),
+        kSharedRace},
        {"atomics", "ATOMS.ADD RZ, [R2], R0\n?" + kBarrier + kLoad, kSharedRace},
        {"equal stores", "STS [R2], R2\n" + kLoad + "+" + kStore, "race on shared memory at 0x4"}});
 }
