@@ -1,4 +1,4 @@
-"""Writes p.npy, for all three steps of the tutorial: the softmax of the scaled product, in f64, rounded to f16."""
+"""Writes p.npy, for the tutorial's steps: the softmax of the scaled product, in f64, rounded to f16."""
 
 from pathlib import Path
 

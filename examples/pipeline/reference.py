@@ -9,6 +9,6 @@ from launch_inputs import random_inputs
 folder = Path(__file__).parent
 inputs = random_inputs(folder)
 signals = inputs["samples"].T / 32768
-bands = np.array([[np.convolve(signal, taps)[: len(signal)] for signal in signals] for taps in inputs["taps"]])
+bands = np.array([[np.convolve(row, taps)[: len(row)] for row in signals] for taps in inputs["taps"]])
 power = (bands**2).reshape(len(bands), len(signals), -1, 4).sum(axis=(0, 3))
 np.save(folder / "power.npy", np.ascontiguousarray(power.T, dtype=np.float32))

@@ -56,10 +56,9 @@ bool ignores_lane_bits(const Op& op, unsigned position) {
   const isa::OperandText& next = op.operand(position + 1);
   if (next.kind != isa::OperandKind::kInteger || op.operand(position).negate) return false;
   const auto low_bits = static_cast<std::uint32_t>(next.value) % kLanes;
-  constexpr unsigned kAnd = 0xc0;
   if (op.opcode() == "LOP3")
     return low_bits == 0 && position + 5 == op.text().operands.size() &&
-           op.operand(position + 3) == immediate(kAnd);
+           op.operand(position + 3) == immediate(kTableOfAnd);
   if (op.opcode() != "ISETP") return false;
   return op.has("GE") || op.has("LT") ? low_bits == 0
                                       : (op.has("GT") || op.has("LE")) && low_bits == kLanes - 1;

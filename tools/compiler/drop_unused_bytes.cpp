@@ -25,9 +25,9 @@ class UsedBits {
     for (const Block& block : function.blocks) find_local_writers(block);
     for (bool grew = true; grew;) {
       grew = false;
-      for (auto block = function.blocks.rbegin(); block != function.blocks.rend(); ++block) {
-        for (auto op = block->ops.rbegin(); op != block->ops.rend(); ++op) grew |= note_reads(*op);
-      }
+      std::for_each(function.blocks.rbegin(), function.blocks.rend(), [&](const Block& block) {
+        std::for_each(block.ops.rbegin(), block.ops.rend(), [&](const Op& op) { grew |= note_reads(op); });
+      });
     }
   }
 
@@ -92,10 +92,9 @@ class UsedBits {
   }
 
   [[nodiscard]] std::uint32_t of_logic(const Op& op, unsigned operand) const {
-    constexpr unsigned kAnd = 0xc0;
     const unsigned a = op.operand(0).kind == isa::OperandKind::kPredicate ? 2 : 1;
     const bool masks = operand == a && op.operand(a + 1).kind == isa::OperandKind::kInteger &&
-                       op.operand(a + 3) == immediate(kAnd);
+                       op.operand(a + 3) == immediate(kTableOfAnd);
     return of_result(op) & (masks ? op.operand(a + 1).value : kAllBits);
   }
 

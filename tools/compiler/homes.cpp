@@ -73,10 +73,9 @@ class HomeAccess {
   }
 
   OperandText uniform_and(const OperandText& value, unsigned mask) {
-    constexpr unsigned kAnd = 0xc0;
     return compute(
         File::kUniform, "ULOP3.LUT",
-        {value, immediate(mask), kUniformZero, immediate(kAnd), uniform_predicate(isa::kPT, true)});
+        {value, immediate(mask), kUniformZero, immediate(kTableOfAnd), uniform_predicate(isa::kPT, true)});
   }
 
   void find_guard() {

@@ -107,7 +107,6 @@ KnownBits word_bits(const Op& op, const std::vector<KnownBits>& in) {
 
 /// A comparison's outcome is not worked out, but what it is joined with may settle the result.
 std::optional<KnownBits> predicate_bits(const Op& op, const RegisterBits& registers) {
-  constexpr std::uint32_t kAnd = 0xc0;
   constexpr std::uint32_t kOr = 0xfc;
   if (vector_opcode(op) == "PLOP3") {
     const auto [a, b, c] =
@@ -121,7 +120,7 @@ std::optional<KnownBits> predicate_bits(const Op& op, const RegisterBits& regist
   const std::optional<KnownBits> other =
       joined == op.text().operands.end() ? kEitherWay : operand_bits(*joined, registers);
   if (!other) return std::nullopt;
-  return predicate_logic({kEitherWay, *other, kEitherWay}, op.has("AND") ? kAnd : kOr);
+  return predicate_logic({kEitherWay, *other, kEitherWay}, op.has("AND") ? kTableOfAnd : kOr);
 }
 
 }  // namespace

@@ -138,6 +138,9 @@ class OpMaker {
   isa::SourceLine source_;
 };
 
+/// LOP3's table for the AND of its first two sources.
+inline constexpr unsigned kTableOfAnd = 0xc0;
+
 isa::OperandText vector_register(unsigned index);
 isa::OperandText uniform_register(unsigned index);
 isa::OperandText shared_register(unsigned index);

@@ -89,20 +89,22 @@ TileOperands::TileOperands(Function& function, const Pool& pool) : function_(fun
   }
   std::map<const Op*, const Access*> unclaimed = marks;
   std::vector<std::pair<Op*, Op*>> fragments;
+  const auto note_operand = [&](unsigned b, std::size_t at, bool of_a) {
+    Op& product = function.blocks[b].ops[at];
+    const auto origin = is_product(product) ? descriptor_origin(function, {b, at}, of_a) : std::nullopt;
+    Op* mark = origin ? &function.blocks[origin->block].ops[origin->index] : nullptr;
+    if (!marks.contains(mark)) return;
+    if (unclaimed.erase(mark) == 0 && of_a) refuse_parted(*mark);
+    if (of_a) {
+      fragments.emplace_back(&product, mark);
+    } else if (pool.tensors[marks[mark]->tensor].homes) {
+      tiles_.insert(mark->operand(0).index);
+    }
+  };
   for (unsigned b = 0; b < function.blocks.size() && !marks.empty(); ++b) {
     for (std::size_t at = 0; at < function.blocks[b].ops.size(); ++at) {
-      Op& product = function.blocks[b].ops[at];
-      for (const bool of_a : {false, true}) {
-        const auto origin = is_product(product) ? descriptor_origin(function, {b, at}, of_a) : std::nullopt;
-        Op* mark = origin ? &function.blocks[origin->block].ops[origin->index] : nullptr;
-        if (!marks.contains(mark)) continue;
-        if (unclaimed.erase(mark) == 0 && of_a) refuse_parted(*mark);
-        if (of_a) {
-          fragments.emplace_back(&product, mark);
-        } else if (pool.tensors[marks[mark]->tensor].homes) {
-          tiles_.insert(mark->operand(0).index);
-        }
-      }
+      note_operand(b, at, false);
+      note_operand(b, at, true);
     }
   }
   for (const auto& [product, mark] : fragments) take_fragment(*product, *mark);

@@ -37,9 +37,7 @@ std::vector<Register> registers_read_by(const Function& function, const Pool& po
   return inputs;
 }
 
-}  // namespace
-
-void trace_uses(const Function& function, Pool& pool) {
+void refuse_use_at_launch(const Function& function, const Pool& pool) {
   const BitSet launch = launch_blocks(function);
   for (const Access& access : pool.accesses) {
     if (!launch.contains(access.block)) continue;
@@ -47,6 +45,12 @@ void trace_uses(const Function& function, Pool& pool) {
                      "a pool has no registers until the first setfibernum\n"
                      "  hint: call fiber::setfibernum first, even if the number stays the same");
   }
+}
+
+}  // namespace
+
+void trace_uses(const Function& function, Pool& pool) {
+  refuse_use_at_launch(function, pool);
   WeftValues values(function, registers_read_by(function, pool));
   std::map<std::pair<unsigned, std::vector<KnownBits>>, Elements> known;
   for (const Phase& phase : phases_of(function)) {

@@ -7,9 +7,8 @@ namespace {
 
 Op masked(const OpMaker& make, const isa::OperandText& result, const isa::OperandText& value,
           std::uint32_t mask) {
-  constexpr unsigned kAnd = 0xc0;
-  return make("ULOP3.LUT", {result, value, immediate(mask), uniform_register(isa::kURZ), immediate(kAnd),
-                            uniform_predicate(isa::kPT, true)});
+  return make("ULOP3.LUT", {result, value, immediate(mask), uniform_register(isa::kURZ),
+                            immediate(kTableOfAnd), uniform_predicate(isa::kPT, true)});
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 namespace fiber::compiler {
 namespace {
 
-constexpr unsigned kAnd = 0xc0;
 constexpr unsigned kOr = 0xfc;
 constexpr unsigned kByteBits = 8;
 
@@ -24,7 +23,7 @@ class Unpacker {
     const isa::OperandText word = op_.guarded() ? temporary() : op_.operand(0);
     std::vector<Op> ops;
     if (op_.operand(2) != zero() || mask == 0) {
-      ops.push_back(logic({word, op_.operand(2)}, ~(mask << shift), kAnd, {}));
+      ops.push_back(logic({word, op_.operand(2)}, ~(mask << shift), kTableOfAnd, {}));
     }
     for_each_bit(mask, [&](unsigned index) {
       const std::uint32_t bit = 1U << (shift + index);
@@ -42,7 +41,7 @@ class Unpacker {
     word.suffixes.clear();
     std::vector<Op> ops;
     for_each_bit(op_.decoded()[0].value, [&](unsigned index) {
-      ops.push_back(logic({flag(index), zero(), word}, 1U << (shift + index), kAnd, op_.text().guard));
+      ops.push_back(logic({flag(index), zero(), word}, 1U << (shift + index), kTableOfAnd, op_.text().guard));
     });
     // The guard may be among them.
     std::ranges::stable_partition(

@@ -14,15 +14,9 @@ KnownBits low_bits_of(KnownBits bits) {
   return {mask, bits.value & mask};
 }
 
-}  // namespace
-
-WeftValues::WeftValues(const Function& function, std::vector<Register> wanted)
-    : function_(function), evaluator_(function.architecture()), followed_(function.blocks.size()) {
-  for (const Block& block : function.blocks) {
-    if (block.ops.empty() || !ends_block(block.ops.back())) continue;
-    wanted.insert(wanted.end(), block.ops.back().reads().begin(), block.ops.back().reads().end());
-  }
-  const std::vector<std::vector<const Op*>> definitions = function.definitions();
+/// Those registers, and all that they are computed from.
+BitSet with_ingredients(const std::vector<std::vector<const Op*>>& definitions,
+                        std::vector<Register> wanted) {
   BitSet needed(definitions.size());
   while (!wanted.empty()) {
     const Register reg = wanted.back();
@@ -37,6 +31,19 @@ WeftValues::WeftValues(const Function& function, std::vector<Register> wanted)
       }
     }
   }
+  return needed;
+}
+
+}  // namespace
+
+WeftValues::WeftValues(const Function& function, std::vector<Register> wanted)
+    : function_(function), evaluator_(function.architecture()), followed_(function.blocks.size()) {
+  for (const Block& block : function.blocks) {
+    if (block.ops.empty() || !ends_block(block.ops.back())) continue;
+    wanted.insert(wanted.end(), block.ops.back().reads().begin(), block.ops.back().reads().end());
+  }
+  const std::vector<std::vector<const Op*>> definitions = function.definitions();
+  const BitSet needed = with_ingredients(definitions, std::move(wanted));
   for (unsigned b = 0; b < function.blocks.size(); ++b) {
     for (const Op& op : function.blocks[b].ops) {
       if (std::ranges::any_of(op.writes(), [&](Register reg) { return needed.contains(reg); }))

@@ -134,9 +134,8 @@ std::vector<Op> window_setup(const OpMaker& make, const WindowLayout& layout) {
   std::vector<Op> ops{make("S2UR", {window, name_operand("SR_WEFTID")}),
                       make("USHF.R.U32.HI", {key, zero, immediate(2), window})};
   if (!layout.by_row) {
-    constexpr unsigned kAnd = 0xc0;
-    ops.push_back(make("ULOP3.LUT", {window, window, immediate(kSubpartitions - 1), zero, immediate(kAnd),
-                                     uniform_predicate(isa::kPT, true)}));
+    ops.push_back(make("ULOP3.LUT", {window, window, immediate(kSubpartitions - 1), zero,
+                                     immediate(kTableOfAnd), uniform_predicate(isa::kPT, true)}));
     ops.push_back(make("UIMAD", {key, window, immediate(kMaxWeftsPerSubpartition), key}));
   }
   for (const WindowStretch& stretch : stretches_of(layout)) {

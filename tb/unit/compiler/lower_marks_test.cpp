@@ -13,8 +13,7 @@ const PassCase kCases[] = {
      "S2R R0, SR_FIBERID\nSTS [RZ], R0\nEXIT"},
     {"AGuardedSetfibernumGetsABranch", kLower, "MOV R0, 0x40\n@P0 STS [0x4f0000], R0\nEXIT",
      "@!P0 BRA `(.L_same_fibers_1)\nSETFIBERNUM 0x40\n.L_same_fibers_1:\nEXIT"},
-    {"ACountMustBeAConstant", kLower, "LDS R0, [RZ]\nSTS [0x4f0000], R0\nEXIT",
-     "error: must be a constant"},
+    {"ACountMustBeAConstant", kLower, "LDS R0, [RZ]\nSTS [0x4f0000], R0\nEXIT", "error: must be a constant"},
 };
 const PassSuite kSuite("LowerMarks", kCases);
 

@@ -19,7 +19,8 @@ TEST(KnownBits, SumsAndProductsAllowEveryTrueResult) {
     const auto [x, y] = std::array<std::uint32_t, 2>{static_cast<std::uint32_t>(random()),
                                                      static_cast<std::uint32_t>(random())};
     const auto partly = [&](std::uint32_t value) {
-      const std::uint32_t mask = ~(1U << random() % 32 | 1U << random() % 32);
+      std::uint32_t mask = ~0U;
+      for (int unknown = 0; unknown < 2; ++unknown) mask &= ~(1U << random() % 32);
       return KnownBits{mask, value & mask};
     };
     EXPECT_TRUE((partly(x) + partly(y)).allows(x + y));
