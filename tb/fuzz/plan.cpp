@@ -131,6 +131,8 @@ class Planner {
 
   bool reserve(const Scene& scene, const Link& link) {
     const unsigned writers = scene.roles[link.from].wefts;
+    // A slot has a bit for each writer and reader, and an SM has no more bits than registers.
+    if (link.slots * scene.shares(link) * scene.roles[link.to].wefts > kVectorRegisters) return false;
     const unsigned elements = link.slots * link.share_elements();
     if (link.protocol == Protocol::kStages) return writers * elements * link.words <= kStageRegisters;
     const int registers = divide_rounding_up(writers, kSubpartitions) * elements * round_up(link.words, 4U);
