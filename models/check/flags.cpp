@@ -92,8 +92,8 @@ std::vector<unsigned> way_back(const control::Code& code, unsigned start, unsign
   return loop;
 }
 
-/// Whether it lies in a loop that keeps its address.
-bool repeats_in_place(const control::Code& code, unsigned pc) {
+/// Whether its innermost loop has that branch, and keeps its address.
+bool spins_on(const control::Code& code, unsigned pc, unsigned branch) {
   const Profile& load = code.profiles[pc];
   const auto slot = address_of(load) - load.decoded->operands().data();
   Registers needed;
@@ -109,7 +109,7 @@ bool repeats_in_place(const control::Code& code, unsigned pc) {
     needed.remove_results_of(op);
     needed.add(op, false);
   }
-  return !loop.empty() &&
+  return std::ranges::count(loop, branch) != 0 &&
          std::ranges::none_of(loop, [&](unsigned at) { return needed.meets(code.profiles[at], true); });
 }
 
@@ -145,8 +145,7 @@ std::vector<FlagRole> flag_roles(const exec::Program& program, const control::Co
     const bool returns = op.written != 0 && !arrives && (atomic || op.op_class == OpClass::kLoad);
     const std::optional<unsigned> branch = returns ? branch_decided_by(code, pc) : std::nullopt;
     const bool decides = branch.has_value();
-    if (branch)
-      (repeats_in_place(code, pc) && !way_back(code, *branch, pc).empty() ? spins : tests).push_back(pc);
+    if (branch) (spins_on(code, pc, *branch) ? spins : tests).push_back(pc);
     const bool strong = atomic || has_modifier(text, "STRONG");
     roles[pc] = {decides || (returns && strong), atomic || op.op_class == OpClass::kStore, strong, arrives};
     synchronises |= arrives || text.opcode == "ARRIVES" || op.op_class == OpClass::kFence;

@@ -193,6 +193,11 @@ TEST(SharedRaces, GoByByte) {
                                         "ISETP.EQ.AND P1, PT, R9, RZ, PT\nMOV R9, 0x1\n@P1 BRA `(again)\n"
                                         "ISETP.EQ.AND P1, PT, R8, RZ, PT\n@P1 BRA `(done)\nNOP\ndone:\nNOP"}),
         kSharedRace},
+       {"nor one that decides a branch of an outer loop",
+        by_weft({kStore + kSetFull, kLate + "MOV R9, RZ\n?" + kTakeFull + "again:\n" + kLoad +
+                                        "ISETP.EQ.AND P1, PT, R9, RZ, PT\nMOV R9, 0x1\n@P1 BRA `(again)\n"
+                                        "ISETP.EQ.AND P1, PT, R8, 0x7777, PT\n@P1 BRA `(again)"}),
+        kSharedRace},
        {"atomics", "ATOMS.ADD RZ, [R2], R0\n?" + kBarrier + kLoad, kSharedRace},
        {"equal stores", "STS [R2], R2\n" + kLoad + "+" + kStore, "race on shared memory at 0x4"}});
 }
