@@ -162,7 +162,7 @@ class PoolLowering {
   void lower_data(const Access& access, const Op& op) {
     const bool writes = access.kind == Access::Kind::kWrite;
     const unsigned data = op.operand(writes ? 1 : 0).index;
-    const unsigned width = op.has("128") ? 4 : op.has("64") ? 2 : 1;
+    const unsigned width = words_moved_by(op);
     Address address = address_of(access.tensor, access.subscripts);
     address.offset += access.word;
     for (unsigned i = 0; i < width && (writes || data != isa::kRZ); ++i, ++address.offset) {

@@ -21,6 +21,8 @@ std::optional<Mark> mark_of(const Op& op, const KnownValues& values) {
   return std::nullopt;
 }
 
+unsigned words_moved_by(const Op& op) { return op.has("128") ? 4 : op.has("64") ? 2 : 1; }
+
 void refuse_merged_mark(const Op& op) {
   throw InputError(op.place(),
                    "nvcc merged this call to fiber.cuh with another, so that its constant is lost");

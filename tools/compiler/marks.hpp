@@ -19,6 +19,9 @@ struct Mark {
 
 std::optional<Mark> mark_of(const Op& op, const KnownValues& values);
 
+/// By an LDS or an STS.
+unsigned words_moved_by(const Op& op);
+
 /// For a mark whose constants nvcc has turned into run-time values.
 [[noreturn]] void refuse_merged_mark(const Op& op);
 

@@ -11,8 +11,6 @@ namespace {
 /// An address takes a signed offset of 24 bits.
 constexpr std::int32_t kSharedOffsetLimit = 1 << 23;
 
-unsigned words_moved_by(const Op& op) { return op.has("128") ? 4 : op.has("64") ? 2 : 1; }
-
 }  // namespace
 
 SharedAccesses::SharedAccesses(Function& function, const Pool& pool, UniformValues& uniforms)

@@ -3,15 +3,12 @@
 #include <algorithm>
 
 namespace fiber::compiler {
-namespace {
 
-Op masked(const OpMaker& make, const isa::OperandText& result, const isa::OperandText& value,
-          std::uint32_t mask) {
+Op uniform_and(const OpMaker& make, const isa::OperandText& result, const isa::OperandText& value,
+               std::uint32_t mask) {
   return make("ULOP3.LUT", {result, value, immediate(mask), uniform_register(isa::kURZ),
                             immediate(kTableOfAnd), uniform_predicate(isa::kPT, true)});
 }
-
-}  // namespace
 
 void Linear::add(const Sum& sum, std::uint32_t factor) {
   constant += sum.constant * factor;
@@ -125,7 +122,7 @@ void UniformValues::compute(const Formula& formula, const Follower& result, std:
   if (const std::optional<Formula::LookUp>& table = formula.look_up) {
     const isa::OperandText index = temporary();
     const isa::OperandText unbounded = add_up(table->index, sum, result.user, ops);
-    ops.push_back(masked(make, index, unbounded, table->bytes - sizeof(std::uint32_t)));
+    ops.push_back(uniform_and(make, index, unbounded, table->bytes - sizeof(std::uint32_t)));
     sum = temporary();
     ops.push_back(make("ULDC", {sum,
                                 {.kind = isa::OperandKind::kConstant,
@@ -135,7 +132,7 @@ void UniformValues::compute(const Formula& formula, const Follower& result, std:
   }
   sum = add_up(formula.linear, sum, result.user, ops);
   if (formula.mask != ~0U) {
-    ops.push_back(masked(make, uniform_register(result.reg), sum, formula.mask));
+    ops.push_back(uniform_and(make, uniform_register(result.reg), sum, formula.mask));
   } else {
     ops.back().rename([&](const Run& run) { return run.written ? result.reg : run.index; });
   }

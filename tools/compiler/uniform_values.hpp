@@ -8,6 +8,9 @@
 
 namespace fiber::compiler {
 
+Op uniform_and(const OpMaker& make, const isa::OperandText& result, const isa::OperandText& value,
+               std::uint32_t mask);
+
 /// Those that can run again within a phase, and any that lie between them.
 BitSet blocks_in_loops(const Function& function);
 

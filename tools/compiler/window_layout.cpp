@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "models/base/rounding.hpp"
+#include "tools/compiler/uniform_values.hpp"
 
 namespace fiber::compiler {
 namespace {
@@ -134,8 +135,7 @@ std::vector<Op> window_setup(const OpMaker& make, const WindowLayout& layout) {
   std::vector<Op> ops{make("S2UR", {window, name_operand("SR_WEFTID")}),
                       make("USHF.R.U32.HI", {key, zero, immediate(2), window})};
   if (!layout.by_row) {
-    ops.push_back(make("ULOP3.LUT", {window, window, immediate(kSubpartitions - 1), zero,
-                                     immediate(kTableOfAnd), uniform_predicate(isa::kPT, true)}));
+    ops.push_back(uniform_and(make, window, window, kSubpartitions - 1));
     ops.push_back(make("UIMAD", {key, window, immediate(kMaxWeftsPerSubpartition), key}));
   }
   for (const WindowStretch& stretch : stretches_of(layout)) {
