@@ -6,6 +6,7 @@
 
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
+#include "models/isa/addresses.hpp"
 #include "models/isa/fasm.hpp"
 
 namespace fiber::isa {
@@ -88,6 +89,8 @@ class Reader {
         {".local", &Reader::read_local},
         {".min_threads", &Reader::read_min_threads},
         {".max_threads", &Reader::read_max_threads},
+        {".required_block", &Reader::read_required_block},
+        {".variable", &Reader::read_variable},
         {".parameter", &Reader::read_parameter},
         {".parameter_base", &Reader::read_parameter_base},
         {".constant", &Reader::read_constant},
@@ -179,6 +182,29 @@ class Reader {
   void read_max_threads() { set_once(kernel().max_threads, ".max_threads", 1, kMaxBlockThreads); }
   void read_parameter_base() { set_once(kernel().parameter_base, ".parameter_base", 0, kConstantBankBytes); }
   void read_source_line() { source_.line = take_number("the source line", 0, ~0U); }
+
+  void read_required_block() {
+    std::array<unsigned, 3> block{};
+    set_once(block[0], ".required_block", 1, kMaxBlockThreads);
+    block[1] = take_number("the block's y", 1, kMaxBlockThreads / block[0]);
+    block[2] = take_number("the block's z", 1, kMaxBlockThreads / block[0] / block[1]);
+    kernel().required_block = block;
+  }
+
+  void read_variable() {
+    Variable variable{.name = std::string(take_word())};
+    const std::string_view space = take_word();
+    if (space != "constant" && space != "global")
+      fail("a variable is 'constant' or 'global', not " + quote(space));
+    variable.is_constant = space == "constant";
+    const auto bank = kernel().constant_banks.find(kVariablesBank);
+    const std::size_t constant_bytes = bank == kernel().constant_banks.end() ? 0 : bank->second.size();
+    variable.offset = take_number("the variable's offset", 0, kMaxGlobalBytes);
+    variable.bytes = take_number("the variable's size", 1, kMaxGlobalBytes);
+    if (variable.offset + variable.bytes > (variable.is_constant ? constant_bytes : kernel().global_bytes))
+      fail(fmt::format("the variable reaches past the kernel's .{} above it", space));
+    kernel().variables.push_back(std::move(variable));
+  }
 
   void read_parameter() {
     std::vector<Parameter>& parameters = kernel().parameters;

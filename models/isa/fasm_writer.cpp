@@ -43,6 +43,8 @@ std::string kernel_text(const KernelText& kernel) {
   if (kernel.added_shared_bytes != 0) text += fmt::format(".added_shared {}\n", kernel.added_shared_bytes);
   if (kernel.min_threads != 0) text += fmt::format(".min_threads {}\n", kernel.min_threads);
   if (kernel.max_threads != 0) text += fmt::format(".max_threads {}\n", kernel.max_threads);
+  if (const auto& block = kernel.required_block)
+    text += fmt::format(".required_block {} {} {}\n", (*block)[0], (*block)[1], (*block)[2]);
   for (const Parameter& parameter : kernel.parameters) {
     text += fmt::format(".parameter {:#x} {}\n", parameter.offset, parameter.bytes);
   }
@@ -50,6 +52,10 @@ std::string kernel_text(const KernelText& kernel) {
     text += data_text(fmt::format(".constant {}", bank), bytes);
   if (kernel.global_bytes != 0) text += fmt::format(".global {}\n", kernel.global_bytes);
   if (!kernel.global_data.empty()) text += data_text(".data", kernel.global_data);
+  for (const Variable& variable : kernel.variables) {
+    text += fmt::format(".variable {} {} {:#x} {}\n", variable.name,
+                        variable.is_constant ? "constant" : "global", variable.offset, variable.bytes);
+  }
   text += "\n";
   SourceLine source;
   for (const Statement& statement : kernel.statements) {

@@ -1,6 +1,7 @@
 // A `.fasm` listing as written: its syntax, with no opinion on what an instruction means.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -92,6 +93,14 @@ struct Parameter {
   unsigned bytes = 0;
 };
 
+/// A variable of the module, which a launch may set by its name.
+struct Variable {
+  std::string name;
+  bool is_constant = false;  ///< `__constant__`, in the bank of variables; otherwise `__device__`
+  unsigned offset = 0;       ///< in that bank, or in the kernel's global data
+  unsigned bytes = 0;
+};
+
 /// Statement i sits at byte address i * kInstructionBytes.
 struct KernelText {
   std::string name;
@@ -101,11 +110,13 @@ struct KernelText {
   unsigned local_bytes = 0;         ///< stack, for each thread
   unsigned min_threads = 0;         ///< of a block; 0: any
   unsigned max_threads = 0;         ///< likewise; from `__launch_bounds__`
-  unsigned parameter_base = 0;      ///< in constant bank 0
+  std::optional<std::array<unsigned, 3>> required_block;
+  unsigned parameter_base = 0;  ///< in constant bank 0
   std::vector<Parameter> parameters;
   std::map<unsigned, std::vector<std::uint8_t>> constant_banks;  ///< all but bank 0
   std::uint64_t global_bytes = 0;                                ///< of its `__device__` variables
   std::vector<std::uint8_t> global_data;  ///< their first bytes at launch; the rest are zero
+  std::vector<Variable> variables;
   std::vector<Statement> statements;
   unsigned line = 0;
 };

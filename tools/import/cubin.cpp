@@ -25,6 +25,7 @@ constexpr std::uint32_t kUnboundedStack = 0xffffffff;  ///< recursion
 enum class Attribute : std::uint8_t {
   kMaxThreads = 0x05,
   kParameterBank = 0x0a,
+  kRequiredBlock = 0x10,
   kFrameBytes = 0x11,
   kStackBytes = 0x12,
   kParameter = 0x17,
@@ -60,10 +61,18 @@ class CubinParser {
     const Section& symbols = required(".symtab");
     for (std::size_t i = 0; i < symbols.data.size() / sizeof(Elf64_Sym); ++i) {
       const auto symbol = field<Elf64_Sym>(symbols.data, i * sizeof(Elf64_Sym));
+      if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT) {
+        cubin.objects.push_back({string_at(symbols.link, symbol.st_name), section_name(symbol.st_shndx),
+                                 symbol.st_value, symbol.st_size});
+      }
       if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || (symbol.st_other & kEntryPoint) == 0) continue;
       cubin.kernels.push_back(read_kernel(string_at(symbols.link, symbol.st_name), i, cubin.architecture));
     }
-    if (cubin.kernels.empty()) fail("the cubin holds no kernel");
+    if (cubin.kernels.empty()) {
+      fail(
+          "the cubin holds no kernel\n  hint: a kernel is __global__ and not static, and a template needs an "
+          "instance, as in `template __global__ void scale<float>(float*);`");
+    }
     read_register_counts(symbols, cubin);
     for (const auto& [name, section] : sections_) read_module_section(section, cubin);
     return cubin;
@@ -244,6 +253,8 @@ class CubinParser {
   void read_launch_bounds(isa::KernelText& kernel) const {
     constexpr std::uint32_t kLargestBlock = 1024;
     for (const auto& [attribute, data] : records_of(".nv.info." + kernel.name)) {
+      if (attribute == Attribute::kRequiredBlock)
+        kernel.required_block = field<std::array<unsigned, 3>>(data, 0);
       if (attribute != Attribute::kMaxThreads) continue;
       const auto [x, y, z] = field<std::array<std::uint32_t, 3>>(data, 0);
       kernel.max_threads = std::min(x * y * z, kLargestBlock);

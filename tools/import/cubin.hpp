@@ -25,6 +25,13 @@ struct Relocation {
   std::uint64_t value = 0;  ///< the offset in that section
 };
 
+struct Symbol {
+  std::string name;
+  std::string section;
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+};
+
 struct Cubin {
   isa::Architecture architecture = isa::Architecture::kSm80;
   std::vector<isa::KernelText> kernels;             ///< with no statements
@@ -32,6 +39,7 @@ struct Cubin {
   std::map<std::string, unsigned> registers;        ///< of each function
   std::vector<std::uint8_t> global_data;            ///< the `__device__` variables that have an initial value
   std::uint64_t zeroed_bytes = 0;                   ///< of the others
+  std::vector<Symbol> objects;                      ///< the symbols of data
   std::map<std::string, std::vector<Relocation>> relocations;  ///< by the section that they change
 };
 

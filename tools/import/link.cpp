@@ -39,6 +39,7 @@ class Linker {
     }
     if (uses_globals_) add_globals();
     relocate_code();
+    name_variables();
     if (grows_its_stack()) kernel_.local_bytes += kDriverDefaultStack;
   }
 
@@ -141,6 +142,18 @@ class Linker {
     relocate_data(".nv.global.init", data);
     kernel_.global_bytes = cubin_.zeroed_bytes == 0 ? data.size() : zeros_offset_ + cubin_.zeroed_bytes;
     while (!data.empty() && data.back() == 0) data.pop_back();
+  }
+
+  /// The names that start with `$` or `__` are nvcc's own: strings, and the tables of its library.
+  void name_variables() {
+    for (const Symbol& object : cubin_.objects) {
+      const bool is_constant = object.section == fmt::format("{}{}", kConstants, isa::kVariablesBank);
+      if (!is_constant && !(uses_globals_ && object.section.starts_with(".nv.global"))) continue;
+      if (object.name.starts_with('$') || object.name.starts_with("__") || object.bytes == 0) continue;
+      const std::uint64_t offset = object.offset + (object.section == ".nv.global" ? zeros_offset_ : 0);
+      kernel_.variables.push_back(
+          {object.name, is_constant, static_cast<unsigned>(offset), static_cast<unsigned>(object.bytes)});
+    }
   }
 
   isa::KernelText& kernel_;
