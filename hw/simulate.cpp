@@ -8,6 +8,7 @@
 #include "hw/fresh_context.hpp"
 #include "hw/grid_sample.hpp"
 #include "hw/memory/l2.hpp"
+#include "hw/probe.hpp"
 #include "hw/sm.hpp"
 #include "hw/spin_watch.hpp"
 #include "models/exec/functional.hpp"
@@ -26,9 +27,12 @@ SimulationResult time_busiest_sm(const config::Config& config, exec::Grid& grid,
   L2 l2("l2", config, sample.load);
   Sm sm("sm", config, grid, options);
   sm.memory.bind(l2.socket);
+  if (options.probe != nullptr) options.probe->memory_is(l2.use());
   sc_core::sc_start();
+  if (options.probe != nullptr) options.probe->run_ends();
   SimulationResult result = sm.result();
   result.stats.dram_bytes = static_cast<std::uint64_t>(std::llround(l2.dram_bytes()));
+  result.stats.memory = l2.use();
   result.stats.sms_of_work = sample.load.sms;
   return result;
 }

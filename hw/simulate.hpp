@@ -28,6 +28,7 @@ struct SimulationOptions {
   /// If not empty, the grid is one CTA, and every other SM runs one like it on data that is not yet in L2.
   /// Each buffer has an entry: how many SMs use the very same bytes.
   std::vector<double> busy_chip_sharers;
+  Probe* probe = nullptr;  ///< if given, it watches the timed SM
 };
 
 struct SimulationResult {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "models/base/lanes.hpp"
+#include "hw/probe.hpp"
 
 namespace fiber::hw {
 namespace {
@@ -19,6 +19,8 @@ std::uint64_t Stats::stalled(Stall reason) const {
   for (const StallCounts& counts : stalls) total += counts[static_cast<unsigned>(reason)];
   return total;
 }
+
+void Stats::show(Use use) const { probe->used(use); }
 
 std::vector<Counter> counters_of(const StallCounts& stalls) {
   const auto stall = [&stalls](Stall reason, std::string_view key, std::string_view meaning) {

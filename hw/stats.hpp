@@ -6,7 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "models/base/lanes.hpp"
+
 namespace fiber::hw {
+
+class Probe;
 
 /// What a live weft does in a cycle: exactly one of these.
 enum class Stall : std::uint8_t {
@@ -40,6 +44,52 @@ using StallCounts = std::array<std::uint64_t, kStallReasons>;
 struct Executions {
   std::uint64_t issues = 0;
   std::uint64_t lanes = 0;
+  std::uint64_t bank_conflicts = 0;  ///< its part of `smem_bank_conflicts`
+  std::uint64_t port_cycles = 0;     ///< for which it held up its subpartition, to get register ports
+};
+
+/// What can be busy, and so limit a kernel. Each subpartition has its own of those before kLoadStore.
+enum class Unit : std::uint8_t {
+  kRegisterPorts,  ///< the issue stage stands still for them
+  kFmaHeavy,
+  kFmaLite,
+  kAlu,
+  kFp16,
+  kFp64,
+  kSpecial,
+  kUniform,
+  kConvergence,
+  kTensor,
+  kOperandBus,  ///< from the registers to the load/store unit
+  kReturnBus,
+  kCrossbar,  ///< its port into the subpartition
+  kLoadStore,
+  kBanks,
+  kL1Tags,
+  kCollectives,
+  kMbarriers,
+  kTma,
+};
+inline constexpr unsigned kUnits = static_cast<unsigned>(Unit::kTma) + 1;
+
+/// Some cycles of a unit. They may lie ahead, and where a unit reorders its work, they may overlap others.
+struct Use {
+  static constexpr unsigned kNoInstruction = ~0U;
+
+  Unit unit = Unit::kRegisterPorts;
+  unsigned subpartition = 0;  ///< 0 for a unit that the SM has once
+  Cycle from = 0;
+  Cycle cycles = 0;
+  unsigned pc = kNoInstruction;
+};
+
+/// For how many cycles the parts beyond the SM were busy. L2's slices and DRAM also serve the other SMs.
+struct MemoryUse {
+  double read_link = 0;
+  double write_link = 0;
+  double slices = 0;
+  double busiest_slice = 0;  ///< with this SM's writes and atomics
+  double dram = 0;
 };
 
 struct Stats {
@@ -72,11 +122,21 @@ struct Stats {
   std::uint64_t bit_sets = 0;
   std::uint64_t setfibernum = 0;
 
+  std::array<std::array<Cycle, kSubpartitions>, kUnits> busy{};  ///< by unit and subpartition
+  MemoryUse memory;
+  Probe* probe = nullptr;  ///< while the SM runs, if it is watched
+
+  void use(const Use& use) {
+    busy[static_cast<unsigned>(use.unit)][use.subpartition] += use.cycles;
+    if (probe != nullptr) [[unlikely]]
+      show(use);
+  }
   void count(unsigned pc, Stall reason, std::uint64_t weft_cycles) {
     stalls[pc][static_cast<unsigned>(reason)] += weft_cycles;
   }
   /// Over all instructions.
   [[nodiscard]] std::uint64_t stalled(Stall reason) const;
+  void show(Use use) const;
 };
 
 struct Counter {

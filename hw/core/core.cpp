@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "hw/probe.hpp"
 #include "models/exec/group_matrix.hpp"
 
 namespace fiber::hw {
@@ -42,6 +43,8 @@ Core::Core(const config::Config& config, exec::Machine& machine, const Occupancy
                   *extension_) {
   result.stats.stalls.resize(program_.instructions.size());
   result.stats.executions.resize(program_.instructions.size());
+  result.stats.probe = options.probe;
+  if (options.probe != nullptr) options.probe->run_begins(result.stats);
   const Subpartition::Shared shared{config,
                                     machine,
                                     routes_,
@@ -58,10 +61,12 @@ Core::Core(const config::Config& config, exec::Machine& machine, const Occupancy
     subpartitions_[index] = std::make_unique<Subpartition>(index, shared, ports.subpartitions[index]);
     clients[index] = {&subpartitions_[index]->memory_queue(), &subpartitions_[index]->write_backs()};
   }
-  load_store_.emplace(config, clients, *ports.shared_memory, global_, mbarriers_, tickets_, *extension_);
+  load_store_.emplace(config, clients, *ports.shared_memory, global_, mbarriers_, tickets_, *extension_,
+                      result.stats);
 }
 
 Cycle Core::step(Cycle now) {
+  if (options_.probe != nullptr) options_.probe->cycle_begins(now);
   extension_->begin_cycle(now);
   tickets_.step(now);
   for (const auto& subpartition : subpartitions_) subpartition->step(now);
@@ -77,6 +82,7 @@ Cycle Core::step(Cycle now) {
   if (now >= ends_at_) {
     result_.stats.cycles = now + 1;
     result_.timed_ctas = dispatcher_.launched();
+    result_.stats.probe = nullptr;
     finished_ = true;
     return kNever;
   }

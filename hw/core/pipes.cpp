@@ -9,6 +9,21 @@ namespace {
 
 using Schedule = RegisterFile::Schedule;
 
+/// By Resource, for those that `Pipes::occupy` takes.
+constexpr std::array<Unit, kResources> kUnitOfPipe = [] {
+  std::array<Unit, kResources> units{};
+  const auto of = [&units](Resource pipe) -> Unit& { return units[static_cast<unsigned>(pipe)]; };
+  of(Resource::kFp32) = Unit::kFmaLite;
+  of(Resource::kFmaHeavy) = Unit::kFmaHeavy;
+  of(Resource::kAlu) = Unit::kAlu;
+  of(Resource::kFp16) = Unit::kFp16;
+  of(Resource::kFp64) = Unit::kFp64;
+  of(Resource::kTensor) = Unit::kTensor;
+  of(Resource::kUniform) = Unit::kUniform;
+  of(Resource::kConvergence) = Unit::kConvergence;
+  return units;
+}();
+
 bool has_wide_address(const isa::Instruction& instruction) {
   return std::ranges::any_of(instruction.operands(), [](const isa::Operand& operand) {
     return operand.kind == isa::OperandKind::kAddress && (operand.width == 2 || operand.uniform_width == 2);
@@ -148,8 +163,11 @@ std::vector<Route> route_program(const config::Config& config, const exec::Progr
   return routes;
 }
 
-Pipes::Pipes(const config::Config& config)
-    : params_(config.pipes), tensor_switch_cycles_(config.tensor.switch_cycles) {
+Pipes::Pipes(const config::Config& config, unsigned subpartition, Stats& stats)
+    : params_(config.pipes),
+      tensor_switch_cycles_(config.tensor.switch_cycles),
+      subpartition_(subpartition),
+      stats_(stats) {
   for (unsigned entry = 0; entry < std::max(params_.special_queue, 1U); ++entry)
     special_entries_free_at_.push(0);
 }
@@ -161,26 +179,33 @@ void Pipes::queue_special(Cycle now, unsigned interval) {
   special_entries_free_at_.push(start + params_.special_source_cycles + interval - params_.special.interval);
 }
 
-void Pipes::occupy(Resource resource, Cycle leaves, unsigned interval) {
-  const auto take = [&](Resource pipe, unsigned cycles) {
+void Pipes::occupy(Resource resource, Cycle leaves, unsigned interval, unsigned pc) {
+  const auto close = [&](Resource pipe, unsigned cycles) {
     free_at_[static_cast<unsigned>(pipe)] = leaves + cycles - frozen_;
+  };
+  const auto take = [&](Resource pipe) {
+    close(pipe, interval);
+    stats_.use({kUnitOfPipe[static_cast<unsigned>(pipe)], subpartition_, leaves, interval, pc});
   };
   switch (resource) {
     case Resource::kNone: break;
-    case Resource::kSpecial: queue_special(leaves, interval); break;
+    case Resource::kSpecial:
+      stats_.use({Unit::kSpecial, subpartition_, special_start(leaves), interval, pc});
+      queue_special(leaves, interval);
+      break;
     case Resource::kFp32:
-      take(params_.fma_lite && lite_is_free(leaves) ? Resource::kFp32 : Resource::kFmaHeavy, interval);
+      take(params_.fma_lite && lite_is_free(leaves) ? Resource::kFp32 : Resource::kFmaHeavy);
       break;
     case Resource::kFmaBoth:
-      take(Resource::kFp32, interval);
-      take(Resource::kFmaHeavy, interval);
+      take(Resource::kFp32);
+      take(Resource::kFmaHeavy);
       break;
     case Resource::kTensor:
     case Resource::kTensorVector:
-      take(Resource::kTensor, interval);
-      take(Resource::kTensorVector, interval + (resource == Resource::kTensor ? tensor_switch_cycles_ : 0));
+      take(Resource::kTensor);
+      close(Resource::kTensorVector, interval + (resource == Resource::kTensor ? tensor_switch_cycles_ : 0));
       break;
-    default: take(resource, interval); break;
+    default: take(resource); break;
   }
 }
 

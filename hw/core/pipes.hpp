@@ -68,7 +68,7 @@ std::vector<Route> route_program(const config::Config& config, const exec::Progr
 /// and so stand still while that does.
 class Pipes {
  public:
-  explicit Pipes(const config::Config& config);
+  Pipes(const config::Config& config, unsigned subpartition, Stats& stats);
 
   /// Not for the memory queues, which know their own room.
   [[nodiscard]] bool accepts(Resource resource, Cycle now) const {
@@ -87,7 +87,7 @@ class Pipes {
   void freeze(unsigned cycles) { frozen_ += cycles; }
 
   /// For an instruction that leaves the issue stage in that cycle, after any `freeze` for it.
-  void occupy(Resource resource, Cycle leaves, unsigned interval);
+  void occupy(Resource resource, Cycle leaves, unsigned interval, unsigned pc);
 
   /// When a special function would start that is queued now.
   [[nodiscard]] Cycle special_start(Cycle now) const { return std::max(now, special_free_at_); }
@@ -106,6 +106,8 @@ class Pipes {
 
   config::Pipes params_;
   unsigned tensor_switch_cycles_;
+  unsigned subpartition_;
+  Stats& stats_;
   Cycle frozen_ = 0;
   /// Less `frozen_`. The entry of kFp32 is the FMA pipe's second half.
   std::array<Cycle, kResources> free_at_{};

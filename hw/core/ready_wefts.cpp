@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "hw/probe.hpp"
+
 namespace fiber::hw {
 namespace {
 
@@ -98,6 +100,13 @@ void ReadyWefts::update(Cycle now) {
   timers_set_ &= ~bit(entry);
   const std::uint64_t due = std::exchange(timers_[entry], 0) | std::exchange(changed_, 0);
   for_each_bit(due & ~eligible_, [&](unsigned slot) { look_at(contexts_[slot], now); });
+  if (stats_.probe != nullptr) show(due & ~eligible_, std::nullopt);
+}
+
+void ReadyWefts::show(std::uint64_t wefts, std::optional<Stall> reason) const {
+  for_each_bit(wefts, [&](unsigned slot) {
+    stats_.probe->weft_is(contexts_[slot], reason ? reason : contexts_[slot].stalled_for);
+  });
 }
 
 void ReadyWefts::freeze_stall_counts(Cycle now, unsigned cycles) {

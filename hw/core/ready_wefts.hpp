@@ -36,6 +36,8 @@ class ReadyWefts {
   /// Charges this cycle of some eligible wefts.
   void charge(std::uint64_t wefts, Stall reason) {
     for_each_bit(wefts, [&](unsigned slot) { stats_.count(contexts_[slot].stalled_at, reason, 1); });
+    if (stats_.probe != nullptr) [[unlikely]]
+      show(wefts, reason);
   }
 
   /// An instruction that waits for register ports stops the stages behind it, where stall counts run down.
@@ -57,6 +59,8 @@ class ReadyWefts {
 
   std::optional<Obstacle> obstacle(WeftContext& context, Cycle now);
   void look_at(WeftContext& context, Cycle now);
+  /// Tells the probe. With no reason, each weft's is its `stalled_for`.
+  void show(std::uint64_t wefts, std::optional<Stall> reason) const;
 
   const exec::Program& program_;
   std::span<const Route> routes_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "hw/probe.hpp"
+
 namespace fiber::hw {
 namespace {
 
@@ -23,9 +25,9 @@ Subpartition::Subpartition(unsigned index, const Shared& shared, const Ports& po
       spin_watch_(shared.machine.grid()),
       fetch_(shared.config.fetch, program_.instructions.size(), shared.stats),
       wefts_(index, program_, shared.routes, shared.constants, shared.stats),
-      pipes_(shared.config),
-      memory_queue_(shared.config.load_store, *ports.register_spare),
-      write_backs_(shared.config.load_store, *ports.register_spare) {}
+      pipes_(shared.config, index, shared.stats),
+      memory_queue_(shared.config.load_store, *ports.register_spare, index, shared.stats),
+      write_backs_(shared.config.load_store, *ports.register_spare, index, shared.stats) {}
 
 void Subpartition::start(WeftContext& context, Cycle at) {
   context.blocked.reset();
@@ -141,7 +143,12 @@ void Subpartition::issue(WeftContext& context, Cycle now) {
   } else {
     delay = dispatch(context, pc, operands, now);
   }
-  if (delay != 0) wefts_.freeze_stall_counts(now, delay);
+  if (delay != 0) {
+    wefts_.freeze_stall_counts(now, delay);
+    shared_.stats.executions[pc].port_cycles += delay;
+    shared_.stats.use({Unit::kRegisterPorts, index_, now + 1, delay, pc});
+  }
+  if (shared_.stats.probe != nullptr) shared_.stats.probe->issued(context, pc, effects_);
   dispatch_free_at_ = now + delay + 1;
   context.dispatched = dispatch_free_at_;
   context.stall_ends = now + delay + issue_distance(instruction.control);
@@ -190,7 +197,7 @@ unsigned Subpartition::dispatch(WeftContext& context, unsigned pc, const IssueOp
   const unsigned delay = std::max(ports.delay, staged_delay);
 
   pipes_.freeze(delay);
-  pipes_.occupy(route.resource, now + delay, timing.interval);
+  pipes_.occupy(route.resource, now + delay, timing.interval, pc);
   const Cycle start = now + std::max(delay, queued + ports.late);
   const Cycle done = result_due(instruction, start, timing.latency);
   const isa::Control& control = instruction.control;

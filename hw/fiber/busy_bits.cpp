@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "hw/fiber/bitmap.hpp"
+#include "hw/probe.hpp"
 #include "models/exec/observer.hpp"
 
 namespace fiber::hw {
@@ -45,6 +46,7 @@ void BusyBits::wait(WeftContext& context, unsigned pc, const exec::BusyBits& bit
 
 void BusyBits::set(WeftContext& context, unsigned pc, const exec::BusyBits& bits, Cycle now) {
   Set set{bits, &context, pc, std::max(now + 1, context.results_written)};
+  set.issued_at = now;
   if (!bits.behind_products || context.products_under_way == 0) return send(set);
   set.products_ahead = context.products_under_way;
   queued_[context.subpartition].push_back(set);
@@ -103,8 +105,9 @@ Bitmap::Bits BusyBits::present_set(unsigned subpartition, Cycle now) {
 void BusyBits::record_landing_sets(Cycle now) {
   for (const std::vector<Set>& sets : sets_) {
     for (const Set& set : sets) {
-      if (set.shows_at == now + 1)
-        history_.record(set.bits, set.context->weft->id, set.pc, set.shows_at - set_latency_);
+      if (set.shows_at != now + 1) continue;
+      history_.record(set.bits, set.context->weft->id, set.pc, set.shows_at - set_latency_);
+      if (stats_.probe != nullptr) stats_.probe->set_lands(*set.context, set.pc, set.bits, set.issued_at);
     }
   }
 }
@@ -153,6 +156,7 @@ bool BusyBits::judge(WeftContext& context, const Bitmap::Out& out, Cycle now) {
   if (wait.bits.take) history_.record(wait.bits, wait.weft, wait.pc, now - 1);
   if (const auto& observer = context.cta->state->observer)
     observer->wait_passed(wait.weft, wait.pc, wait.bits);
+  if (stats_.probe != nullptr) stats_.probe->wait_passes(context);
   context.unblock(now + 1);
   return true;
 }

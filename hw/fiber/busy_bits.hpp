@@ -33,6 +33,7 @@ class BusyBits {
     Cycle due = 0;
     Cycle shows_at = kNever;  ///< known once it has been presented
     unsigned products_ahead = 0;
+    Cycle issued_at = 0;
   };
 
   void send(const Set& set);

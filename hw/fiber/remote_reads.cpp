@@ -1,5 +1,7 @@
 #include "hw/fiber/remote_reads.hpp"
 
+#include "hw/probe.hpp"
+
 namespace fiber::hw {
 
 Crossbar::Out RemoteReads::carry(const Router::Out& state) {
@@ -23,10 +25,14 @@ Arbiter::Out RemoteReads::arbitrate(const Router::Out& state, Cycle now) {
     }
   }
   const Arbiter::Out out = (*ports_.arbiter)(in);
+  if (stats_.probe != nullptr) stats_.probe->arbitrated(in, out);
 
   for (unsigned index = 0; index < kSubpartitions; ++index) {
     if (in.request[index].valid && !has_bit(out.grant, index)) ++stats_.port_conflicts;
-    if (has_bit(out.grant, index)) received_at_[index] = now + beats_;
+    if (has_bit(out.grant, index)) {
+      received_at_[index] = now + beats_;
+      stats_.use({Unit::kCrossbar, index, now, beats_});
+    }
     const Arbiter::Read& read = out.read[index];
     if (!read.valid) continue;
     sent_at_[index] = now + beats_;

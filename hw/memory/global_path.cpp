@@ -113,6 +113,7 @@ void GlobalPath::count_passes(const MemoryOperation& operation, const exec::Asyn
     const Wavefronts written = destination_passes(*copy);
     stats_.smem_wavefronts += written.needed;
     stats_.smem_bank_conflicts += written.conflicts;
+    stats_.executions[operation.pc].bank_conflicts += written.conflicts;
     access.passes =
         std::max(access.passes, written.needed) + params_.copy_cycles * (pending.lines_reserved != 0 ? 2 : 1);
     access.delay = hit_cycles_ + access.passes;  // it goes round again, to be written
@@ -139,6 +140,7 @@ void GlobalPath::accept(const MemoryOperation& operation, Cycle now) {
   const Index index = allocate();
   Pending& pending = accesses_[index];
   pending.access = {operation.result, operation.destination, operation.copies};
+  pending.access.pc = operation.pc;
 
   const std::vector<Coalescer::Line>& lines = coalescer_.gather(operation, copy);
   const bool writes =
@@ -163,6 +165,7 @@ void GlobalPath::accept(const MemoryOperation& operation, Cycle now) {
 
   count_passes(operation, copy, pending);
   tags_free_at_ = now + coalescer_.tag_cycles();
+  stats_.use({Unit::kL1Tags, 0, now, tags_free_at_ - now, operation.pc});
   pending.looked_up = tags_free_at_ - 1 + hit_cycles_;
   if (pending.awaited == 0) make_ready(index, pending.looked_up);
 }

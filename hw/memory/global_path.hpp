@@ -20,6 +20,7 @@ class GlobalPath {
     bool fence = false;
     unsigned passes = 0;  ///< over L1's data banks
     unsigned delay = 0;   ///< before the first, for a wide access to come in
+    unsigned pc = 0;
   };
 
   /// `cache_bytes` is what shared memory leaves to L1, and `local_bytes` the size of a thread's stack.

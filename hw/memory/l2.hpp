@@ -19,6 +19,7 @@ class L2 : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> {
   L2(const sc_core::sc_module_name& name, const config::Config& config, const GridLoad& load = {});
 
   [[nodiscard]] double dram_bytes() const { return timing_.dram_bytes(); }
+  [[nodiscard]] const MemoryUse& use() const { return timing_.use(); }
 
  private:
   struct Pending {

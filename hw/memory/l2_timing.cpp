@@ -67,13 +67,17 @@ double L2Timing::slices_holding(const GridLoad::Use& use) const {
   return slices * (1 - std::exp(-pieces / slices));
 }
 
+double L2Timing::serve_at_slices(double now, double cycles) {
+  use_.slices += cycles;
+  return all_slices_.serve(now, cycles);
+}
+
 double L2Timing::read_slices(const Request& request, const GridLoad::Use& use, double now) {
   // Only those sharers that happen to be close to one another are served together.
   const unsigned bytes = count_bits(request.wanted.sectors) * kSectorBytes;
   const double served = bytes == kSectorBytes ? 1 : std::min(params_.multicast, std::sqrt(use.together));
   const double clocks = std::max(1.0, bytes / params_.slice_bytes_per_clock);
-  const double wait =
-      all_slices_.serve(now, clocks * cycles_per_clock_ * sms_ / served / slices_holding(use));
+  const double wait = serve_at_slices(now, clocks * cycles_per_clock_ * sms_ / served / slices_holding(use));
   return std::max(wait, all_slices_.chance_wait(params_.queueing_clocks * cycles_per_clock_ * others_));
 }
 
@@ -83,7 +87,8 @@ double L2Timing::write_slices(const Request& request, const GridLoad::Use& use, 
   if (update != exec::Update::kNone) clocks = params_.atomic_clocks;
   clocks *= count_bits(request.wanted.sectors);
 
-  double start = std::max(now, slice.free_at);
+  const double turn = std::max(now, slice.free_at);
+  double start = turn;
   if (update == exec::Update::kFloat) {
     const LineSectors& last = slice.last_update;
     if (last.line == request.wanted.line && (last.sectors & request.wanted.sectors) != 0) {
@@ -94,9 +99,10 @@ double L2Timing::write_slices(const Request& request, const GridLoad::Use& use, 
     slice.update_done = start + params_.float_atomic_clocks * cycles_per_clock_;
   }
   slice.free_at = start + clocks * cycles_per_clock_;
+  slice.busy += slice.free_at - turn;
+  use_.busiest_slice = std::max(use_.busiest_slice, slice.busy);
 
-  return std::max(start - now,
-                  all_slices_.serve(now, clocks * cycles_per_clock_ * sms_ / slices_holding(use)));
+  return std::max(start - now, serve_at_slices(now, clocks * cycles_per_clock_ * sms_ / slices_holding(use)));
 }
 
 double L2Timing::use_dram(const Request& request, double share, double now) {
@@ -105,7 +111,9 @@ double L2Timing::use_dram(const Request& request, double share, double now) {
   const double ns = bytes * 100 / (dram_params_.gb_per_s * dram_params_.efficiency_pct);
   dram_bytes_ += share * bytes;
   const double turnaround = 1 + contents_.mix() * dram_params_.turnaround_pct / 100;
-  return dram_.serve(now, share * sms_ * ns * cycles_per_ns_ * turnaround);
+  const double cycles = share * sms_ * ns * cycles_per_ns_ * turnaround;
+  use_.dram += cycles;
+  return dram_.serve(now, cycles);
 }
 
 double L2Timing::dram_chance_wait() const {
@@ -124,8 +132,9 @@ L2Timing::Timing L2Timing::time(const Request& request, double arrival) {
   const bool atomic = request.atomic.update != exec::Update::kNone;
   // A store's data goes through L1's banks first, and a later load cannot pass it.
   const double reaches_link = arrival + (request.write && !atomic ? params_.store_delay : 0);
-  const double sent = request_link_free_ =
-      std::max(reaches_link, request_link_free_) + request_link_cycles(request);
+  const double request_cycles = request_link_cycles(request);
+  use_.write_link += request_cycles;
+  const double sent = request_link_free_ = std::max(reaches_link, request_link_free_) + request_cycles;
   const auto accepted = [&] {
     return std::max(arrival, request_link_free_ - (atomic ? 0 : params_.store_delay));
   };
@@ -152,8 +161,9 @@ L2Timing::Timing L2Timing::time(const Request& request, double arrival) {
     wait = std::max({wait, dram_wait, dram_chance_wait()}) + dram_latency(line);
 
   const double link_start = std::max(sent, response_link_free_);
-  response_link_free_ =
-      link_start + count_bits(request.wanted.sectors) * kSectorBytes / read_bytes_per_cycle_;
+  const double response_cycles = count_bits(request.wanted.sectors) * kSectorBytes / read_bytes_per_cycle_;
+  use_.read_link += response_cycles;
+  response_link_free_ = link_start + response_cycles;
   return {accepted(), std::max(request_link_free_, std::max(link_start, sent + wait) + slice.latency)};
 }
 

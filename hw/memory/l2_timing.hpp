@@ -6,6 +6,7 @@
 #include "hw/memory/memory_link.hpp"
 #include "hw/memory/shared_server.hpp"
 #include "hw/ring.hpp"
+#include "hw/stats.hpp"
 
 namespace fiber::hw {
 
@@ -29,11 +30,13 @@ class L2Timing {
 
   /// The SM's share so far: of a line that several SMs use, each is charged a part.
   [[nodiscard]] double dram_bytes() const { return dram_bytes_; }
+  [[nodiscard]] const MemoryUse& use() const { return use_; }
 
  private:
   struct Slice {
     double latency = 0;
     double free_at = 0;
+    double busy = 0;
     LineSectors last_update;
     double update_done = 0;
   };
@@ -42,6 +45,7 @@ class L2Timing {
   /// Each returns a wait.
   double read_slices(const Request& request, const GridLoad::Use& use, double now);
   double write_slices(const Request& request, const GridLoad::Use& use, Slice& slice, double now);
+  double serve_at_slices(double now, double cycles);
   double use_dram(const Request& request, double share, double now);
   [[nodiscard]] double dram_chance_wait() const;
   [[nodiscard]] double slices_holding(const GridLoad::Use& use) const;
@@ -59,6 +63,7 @@ class L2Timing {
   SharedServer all_slices_;
   SharedServer dram_;
   double dram_bytes_ = 0;
+  MemoryUse use_;
   double request_link_free_ = 0;
   double response_link_free_ = 0;
   Ring<double> writes_done_;

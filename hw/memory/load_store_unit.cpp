@@ -19,7 +19,7 @@ unsigned entries_of(const MemoryOperation& operation) {
 
 LoadStoreUnit::LoadStoreUnit(const config::Config& config, const PerSubpartition<Client>& clients,
                              PortOf<SharedMemory>& banks, GlobalPath& global, MbarrierUnit& mbarriers,
-                             TimedTickets& tickets, Extension& extension)
+                             TimedTickets& tickets, Extension& extension, Stats& stats)
     : params_(config.load_store),
       collectives_(config.collectives),
       return_cycles_(config.shared.latency - config::shortest_shared_latency(config) + 1),
@@ -29,16 +29,18 @@ LoadStoreUnit::LoadStoreUnit(const config::Config& config, const PerSubpartition
       global_(global),
       mbarriers_(mbarriers),
       tickets_(tickets),
-      extension_(extension) {}
+      extension_(extension),
+      stats_(stats) {}
 
 bool LoadStoreUnit::banks_accept(const Ticket& result, Cycle now) const {
   return banks_free_at_ <= now + params_.bank_backlog && !results_of(result).backed_up(now);
 }
 
 void LoadStoreUnit::use_banks(const SharedMemory::In& request, const Ticket& result,
-                              const RegisterFile::Run& destination, unsigned delay) {
+                              const RegisterFile::Run& destination, unsigned delay, unsigned pc) {
   SharedMemory::Out used = banks_(request);
   banks_free_at_ = used.last_pass + 1;
+  stats_.use({Unit::kBanks, 0, used.first_pass, banks_free_at_ - used.first_pass, pc});
   if (used.beside_matrix && destination.width != 0) {
     // B goes to all four subpartitions the same way as loaded data, which gets what is left.
     const unsigned beats = std::min<unsigned>(destination.width, used.passes);
@@ -53,7 +55,7 @@ void LoadStoreUnit::use_banks(const SharedMemory::In& request, const Ticket& res
   // A store to shared memory that must repeat its passes spaces them as the return bus does a load's.
   const bool repeats = request.wavefronts != nullptr && request.wavefronts->conflicts != 0;
   results_of(result).push({result, destination, used.first_pass + cycles, used.last_pass + cycles,
-                           destination.width != 0 || repeats ? used.passes : 0});
+                           destination.width != 0 || repeats ? used.passes : 0, pc});
 }
 
 void LoadStoreUnit::finish_global(const GlobalPath::Access& access, Cycle now) {
@@ -67,7 +69,8 @@ void LoadStoreUnit::finish_global(const GlobalPath::Access& access, Cycle now) {
     weft.unblock(now);
     extension_.resumed(weft);
   }
-  use_banks({.now = now, .l1_passes = access.passes}, access.result, access.destination, access.delay);
+  use_banks({.now = now, .l1_passes = access.passes}, access.result, access.destination, access.delay,
+            access.pc);
 }
 
 bool LoadStoreUnit::start_shared(const MemoryOperation& operation, Cycle now) {
@@ -87,7 +90,8 @@ bool LoadStoreUnit::start_shared(const MemoryOperation& operation, Cycle now) {
       groups - 1 + (stores(operation) || operation.op_class == kShuffle ? params_.data_cycles : 0);
   use_banks(
       {now, &wavefronts, operation.op_class == kAtomic, operation.op_class == kStore && access.lanes != 0},
-      operation.result, operation.destination, delay);
+      operation.result, operation.destination, delay, operation.pc);
+  stats_.executions[operation.pc].bank_conflicts += wavefronts.conflicts;
   return true;
 }
 
@@ -101,6 +105,7 @@ bool LoadStoreUnit::start(const MemoryOperation& operation, Cycle now) {
 bool LoadStoreUnit::start_collective(const MemoryOperation& operation, Cycle now) {
   if (now < collectives_free_at_) return false;
   collectives_free_at_ = now + Cycle{operation.rounds} * collectives_.interval;
+  stats_.use({Unit::kCollectives, 0, now, collectives_free_at_ - now, operation.pc});
   const bool redux = operation.destination.width == 0;  // its result is uniform
   tickets_.close_at(now + (redux ? collectives_.redux_latency : collectives_.match_latency) +
                         Cycle{operation.rounds - 1} * collectives_.round_latency,
@@ -155,6 +160,7 @@ void LoadStoreUnit::step(Cycle now) {
     const unsigned client = (next_client_ + turn) % kSubpartitions;
     const MemoryOperation* operation = clients_[client].requests->head();
     if (operation == nullptr || !try_accept(*operation, now)) continue;
+    stats_.use({Unit::kLoadStore, 0, now, params_.interval, operation->pc});
     clients_[client].requests->pop();
     next_client_ = client + 1;
     accepts_at_ = now + params_.interval;

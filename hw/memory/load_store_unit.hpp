@@ -20,7 +20,7 @@ class LoadStoreUnit {
 
   LoadStoreUnit(const config::Config& config, const PerSubpartition<Client>& clients,
                 PortOf<SharedMemory>& banks, GlobalPath& global, MbarrierUnit& mbarriers,
-                TimedTickets& tickets, Extension& extension);
+                TimedTickets& tickets, Extension& extension, Stats& stats);
 
   void step(Cycle now);
   /// Whether it holds operations that have yet to start.
@@ -47,7 +47,7 @@ class LoadStoreUnit {
   void finish_global(const GlobalPath::Access& access, Cycle now);
   /// The result is back `delay` later than usual.
   void use_banks(const SharedMemory::In& request, const Ticket& result, const RegisterFile::Run& destination,
-                 unsigned delay);
+                 unsigned delay, unsigned pc);
 
   config::LoadStore params_;
   config::Collectives collectives_;
@@ -59,6 +59,7 @@ class LoadStoreUnit {
   MbarrierUnit& mbarriers_;
   TimedTickets& tickets_;
   Extension& extension_;
+  Stats& stats_;
 
   Line shared_line_;
   Line global_line_;

@@ -33,6 +33,7 @@ void MbarrierUnit::accept(const MemoryOperation& operation, Cycle now) {
       program_.instructions[operation.pc].operands().front().kind == isa::OperandKind::kPredicate;
   const unsigned interval = tests ? params_.test_interval : params_.interval;
   free_at_ = now + Cycle{std::max(turns, 1U)} * interval;
+  stats_.use({Unit::kMbarriers, 0, now, free_at_ - now, operation.pc});
   const Cycle served = free_at_ - interval;
   const WeftContext& context = *operation.result.weft;
   // A weft that has split does not sleep: its other lanes may be the ones that are to arrive.

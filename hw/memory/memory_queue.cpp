@@ -37,6 +37,8 @@ void MemoryQueue::read_sources(Cycle now) {
       const Cycle turn = std::max({bus_free_at_, entry.first_read_at, now + 1 - params_.source_interval});
       const bool slow = now < slow_until_ && entry.source_count != 0;
       bus_free_at_ = slow ? now + slow_interval_ : turn + params_.source_interval;
+      const Cycle from = slow ? now : turn;
+      stats_.use({Unit::kOperandBus, subpartition_, from, bus_free_at_ - from, entry.operation.pc});
       return;
     }
     entry.sources_read.close();
@@ -61,6 +63,7 @@ bool WriteBackQueue::write(Entry& entry, Cycle now) {
   if (rest_of_beat_ == 0) {
     if (now < bus_free_at_ || now < (entry.beats > 1 ? entry.first_data : entry.last_data)) return false;
     bus_free_at_ = now + params_.return_interval;
+    stats_.use({Unit::kReturnBus, subpartition_, now, params_.return_interval, entry.pc});
     // When lanes share their data one beat fills several registers; under bank conflicts one takes several
     // beats.
     rest_of_beat_ = rest.width / std::max(entry.beats--, 1U);
@@ -83,7 +86,9 @@ void WriteBackQueue::step(Cycle now) {
     } else if (now < entry.last_data || (entry.beats != 0 && now < bus_free_at_)) {
       return;
     } else if (entry.beats != 0) {
-      bus_free_at_ = std::max(bus_free_at_, entry.first_data) + Cycle{entry.beats} * params_.return_interval;
+      const Cycle from = std::max(bus_free_at_, entry.first_data);
+      bus_free_at_ = from + Cycle{entry.beats} * params_.return_interval;
+      stats_.use({Unit::kReturnBus, subpartition_, from, bus_free_at_ - from, entry.pc});
     }
     entry.result.close();
   }

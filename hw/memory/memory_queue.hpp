@@ -34,8 +34,9 @@ Scope scope_of(const isa::Instruction& fence);
 /// ports that the arithmetic leaves free.
 class MemoryQueue {
  public:
-  MemoryQueue(const config::LoadStore& params, PortOf<RegisterFile::Spare>& registers)
-      : params_(params), registers_(registers) {}
+  MemoryQueue(const config::LoadStore& params, PortOf<RegisterFile::Spare>& registers, unsigned subpartition,
+              Stats& stats)
+      : params_(params), registers_(registers), subpartition_(subpartition), stats_(stats) {}
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   [[nodiscard]] bool full() const { return entries_.size() >= params_.queue_entries; }
@@ -82,6 +83,8 @@ class MemoryQueue {
 
   config::LoadStore params_;
   PortOf<RegisterFile::Spare>& registers_;
+  unsigned subpartition_;
+  Stats& stats_;
   Ring<Entry> entries_;
   Cycle slow_until_ = 0;
   unsigned slow_interval_ = 0;
@@ -99,10 +102,12 @@ class WriteBackQueue {
     Cycle first_data = 0;
     Cycle last_data = 0;
     unsigned beats = 0;
+    unsigned pc = 0;
   };
 
-  WriteBackQueue(const config::LoadStore& params, PortOf<RegisterFile::Spare>& registers)
-      : params_(params), registers_(registers) {}
+  WriteBackQueue(const config::LoadStore& params, PortOf<RegisterFile::Spare>& registers,
+                 unsigned subpartition, Stats& stats)
+      : params_(params), registers_(registers), subpartition_(subpartition), stats_(stats) {}
 
   void push(const Entry& entry) { entries_.push(entry); }
   /// Whether data has piled up behind the return bus, so that the load/store unit must hold back.
@@ -119,6 +124,8 @@ class WriteBackQueue {
 
   config::LoadStore params_;
   PortOf<RegisterFile::Spare>& registers_;
+  unsigned subpartition_;
+  Stats& stats_;
   Ring<Entry> entries_;
   Cycle bus_free_at_ = 0;
   unsigned rest_of_beat_ = 0;  ///< registers that have crossed the bus and are yet to be written

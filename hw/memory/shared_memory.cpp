@@ -9,7 +9,7 @@ void SharedMemory::access(const In& in, Out& out) {
     // A store that still waits behind the tensor cores' reads has no pass to lose.
     if (in.now >= writes_end_at_ || in.now < matrix_passes_end_at_) return;
     ++writes_end_at_;
-    ++free_at_;
+    stats_.use({Unit::kBanks, 0, free_at_++, 1});
     ++stats_.smem_wavefronts;
     ++stats_.smem_bank_conflicts;
     return;

@@ -35,6 +35,7 @@ void Tma::issue(WeftContext& context, unsigned pc, const exec::Effects& effects,
   command.operands_read.open();
   command.done.open();
   command.issued = now;
+  command.pc = pc;
   command.holds_weft = commands_.size() > 2 * std::size_t{params_.queue_entries};
   if (command.holds_weft) context.blocked = Stall::kMioThrottle;
 }
@@ -53,6 +54,7 @@ void Tma::admit(Cycle now) {
 
 void Tma::begin(const Command& command, Cycle now) {
   walking_ = true;
+  walk_began_ = now;
   runs_.clear();
   next_run_ = 0;
   if (!command.copy) return;
@@ -96,6 +98,7 @@ void Tma::end(const Command& command, Cycle now) {
   } else {
     tickets_.close_at(now + params_.commit_latency, command.done);
   }
+  stats_.use({Unit::kTma, 0, walk_began_, now + 1 - walk_began_, command.pc});
   commands_.pop();
   --admitted_;
   walking_ = false;

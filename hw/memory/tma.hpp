@@ -35,6 +35,7 @@ class Tma final : public AsyncUnit {
     Ticket operands_read;
     Ticket done;
     Cycle issued = 0;
+    unsigned pc = 0;
     bool holds_weft = false;
   };
   struct Load {
@@ -65,6 +66,7 @@ class Tma final : public AsyncUnit {
   bool walking_ = false;  ///< the oldest command has begun
   std::vector<exec::GlobalRun> runs_;
   std::size_t next_run_ = 0;
+  Cycle walk_began_ = 0;
   Cycle walk_ends_ = 0;  ///< at the earliest
   Cycle next_request_ = 0;
 

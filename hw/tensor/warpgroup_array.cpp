@@ -34,7 +34,7 @@ unsigned WarpgroupArray::chunk_cycles(unsigned cycles, unsigned b_entries) const
                    "the tensor cores use more registers in a cycle than fiber.tensor_buffer.entries holds");
 }
 
-void WarpgroupArray::push(const isa::Instruction& instruction, bool accumulates,
+void WarpgroupArray::push(const isa::Instruction& instruction, unsigned pc, bool accumulates,
                           TensorBuffers::Entries buffered, Cycle ready_at) {
   const unsigned cycles = cycles_of(instruction);
   const unsigned step = chunk_cycles(cycles, buffered.b);
@@ -42,7 +42,7 @@ void WarpgroupArray::push(const isa::Instruction& instruction, bool accumulates,
     const unsigned end = std::min(done + step, cycles);
     const TensorBuffers::Entries share{done == 0 ? buffered.a : 0,
                                        buffered.b * end / cycles - buffered.b * done / cycles};
-    chunks_.push({&instruction, ready_at, end - done, accumulates, done == 0, end == cycles, share});
+    chunks_.push({&instruction, ready_at, end - done, accumulates, done == 0, end == cycles, share, pc});
   }
   stats_.multiply_adds += std::uint64_t{kSubpartitions} * instruction.multiply_adds;
   stats_.smem_wavefronts += (instruction.shared_a_bytes + instruction.shared_b_bytes) / kBytesPerPass;
@@ -58,6 +58,7 @@ void WarpgroupArray::fetch(const Chunk& chunk, Cycle now) {
   const Cycle from = now + (a_from_registers ? params_.register_a_latency : 0);
   const unsigned passes = std::max(a_passes + b_passes, instruction.shared_b_bytes != 0 ? 1U : 0U);
   const Cycle fetched = passes == 0 ? from : banks_({.now = from, .matrix_passes = passes}).last_pass + 1;
+  stats_.use({Unit::kBanks, 0, fetched - passes, passes, chunk.pc});
   fetch_free_at_ = std::max(fetched, a_from_registers ? now + params_.register_a_interval : 0);
   operands_at_ = fetched - std::min(b_passes, chunk.cycles);
 }
@@ -80,6 +81,7 @@ void WarpgroupArray::multiply(const Chunk& chunk, Cycle now) {
   for (unsigned index = 0; index < kSubpartitions; ++index) {
     --dispatched_[index];
     subpartitions_[index]->lend_tensor_core({now, chunk.cycles, registers, chunk.accumulates});
+    stats_.use({Unit::kTensor, index, now, chunk.cycles, chunk.pc});
   }
   if (buffers_ != nullptr) buffers_->use(chunk.buffered, chunk.cycles, now);
   stats_.tensor_active_cycles += std::uint64_t{kSubpartitions} * chunk.cycles;

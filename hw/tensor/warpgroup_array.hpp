@@ -22,8 +22,8 @@ class WarpgroupArray {
   WarpgroupArray(const config::Config& config, const Subpartitions& subpartitions,
                  PortOf<SharedMemory>& banks, TensorBuffers* buffers, Stats& stats);
 
-  void push(const isa::Instruction& instruction, bool accumulates, TensorBuffers::Entries buffered,
-            Cycle ready_at);
+  void push(const isa::Instruction& instruction, unsigned pc, bool accumulates,
+            TensorBuffers::Entries buffered, Cycle ready_at);
   [[nodiscard]] bool empty() const { return chunks_.empty(); }
 
   /// After the subpartitions have issued.
@@ -38,6 +38,7 @@ class WarpgroupArray {
     bool first = false;
     bool last = false;
     TensorBuffers::Entries buffered;
+    unsigned pc = 0;
   };
 
   [[nodiscard]] unsigned cycles_of(const isa::Instruction& instruction) const;

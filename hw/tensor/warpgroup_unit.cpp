@@ -116,7 +116,8 @@ void WarpgroupUnit::start(const Group& group, const WeftContext& last, Cycle now
     }
     buffered = buffers_->push(quarters, ready_at);
   }
-  array_.push(*product.instruction, product.accumulates, buffered, ready_at);
+  const auto pc = static_cast<unsigned>(product.instruction - machine_.grid().program.instructions.data());
+  array_.push(*product.instruction, pc, product.accumulates, buffered, ready_at);
   running_.push({group});
 }
 
