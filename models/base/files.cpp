@@ -4,11 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
+#include <random>
 
 #include "models/base/error.hpp"
+#include "models/base/input_file.hpp"
 
 namespace fiber {
 namespace {
@@ -37,8 +40,7 @@ void write_stream(std::ofstream stream, const std::string& path, const WriteCont
 /// A file beside `target` that is gone afterwards, unless it has been renamed.
 class Draft {
  public:
-  explicit Draft(const fs::path& target)
-      : path_(target.parent_path() / fmt::format(".fiber-{}-{}.part", getpid(), gettid())) {}
+  explicit Draft(const fs::path& target) : path_(target.parent_path() / unused_name()) {}
   ~Draft() { unlink(path_.c_str()); }
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
@@ -46,30 +48,32 @@ class Draft {
   [[nodiscard]] const fs::path& path() const { return path_; }
 
  private:
+  /// One file may be written while another is, and by several hosts in one folder.
+  static std::string unused_name() {
+    static const unsigned kHostMark = std::random_device()();
+    static std::atomic<unsigned> drafts;
+    return fmt::format(".fiber-{:x}-{}-{}.part", kHostMark, getpid(), drafts++);
+  }
+
   fs::path path_;
 };
 
 }  // namespace
 
 std::string read_file(const std::string& path, std::uint64_t max_bytes) {
-  std::error_code error;
-  if (fs::is_other(path, error)) throw InputError({path}, "cannot read it: it is not a regular file");
-  const std::uint64_t size = fs::file_size(path, error);
-  if (error) throw InputError({path}, "cannot read it: " + error.message());
-  if (size > max_bytes) {
-    throw InputError({path}, fmt::format("it has {} bytes, and the limit is {}", size, max_bytes));
+  InputFile file(path);
+  if (file.bytes_left() > max_bytes) {
+    throw InputError({path},
+                     fmt::format("it has {} bytes, and the limit is {}", file.bytes_left(), max_bytes));
   }
-  std::string contents(size, '\0');
-  std::ifstream stream(path, std::ios::binary);
-  if (!stream.read(contents.data(), static_cast<std::streamsize>(size))) {
-    throw InputError({path}, "cannot read it: " + last_error().message());
-  }
-  return contents;
+  return file.take(file.bytes_left());
 }
 
 std::string read_text_file(const std::string& path, std::uint64_t max_bytes) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string text = read_file(path, max_bytes);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    throw InputError({path}, "it is in UTF-16 or UTF-32\n  hint: save it as UTF-8");
   if (text.find('\0') != std::string::npos) {
     throw InputError({path}, "it is not UTF-8 text: it has zero bytes, as binary and UTF-16 files do");
   }
@@ -90,6 +94,8 @@ void write_file(const std::string& path, const WriteContents& write) {
   const Draft draft(target);
   write_stream(std::ofstream(draft.path()), path, write);
   std::error_code error;
+  if (const fs::file_status old = fs::status(target, error); fs::is_regular_file(old))
+    fs::permissions(draft.path(), old.permissions(), error);
   fs::rename(draft.path(), target, error);
   if (error) cannot_write(path, error);
 }

@@ -16,6 +16,9 @@ namespace {
 constexpr unsigned kMaxDepth = 16;
 /// toml++ recurses once for each dot of a key, with no limit of its own.
 constexpr std::ptrdiff_t kMaxDots = 8192;
+/// Each value holds its whole name, and a key is found by a search of its table.
+constexpr std::size_t kMaxNameBytes = 256;
+constexpr std::size_t kMaxEntries = 4096;
 constexpr double kLargestExactInteger = 0x1p53;
 
 }  // namespace
@@ -30,6 +33,10 @@ class TomlCopier {
     value.name_ = name;
     if (depth > kMaxDepth)
       throw InputError(value.place_, fmt::format("values nest more than {} deep", kMaxDepth));
+    if (name.size() > kMaxNameBytes) {
+      throw InputError(value.place_, fmt::format("the key {} is longer than {} bytes, with its tables' names",
+                                                 quote(name), kMaxNameBytes));
+    }
     switch (node.type()) {
       case toml::node_type::table: copy_table(*node.as_table(), value, depth); break;
       case toml::node_type::array: copy_array(*node.as_array(), value, depth); break;
@@ -53,6 +60,7 @@ class TomlCopier {
 
   static void copy_table(const toml::table& table, TomlValue& to, unsigned depth) {
     to.value_ = TomlValue::Compound::kTable;
+    if (table.size() > kMaxEntries) to.fail(fmt::format("has more than {} keys", kMaxEntries));
     std::multimap<toml::source_position, const toml::key*> in_file_order;
     for (const auto& entry : table) in_file_order.emplace(entry.second.source().begin, &entry.first);
     for (const auto& [position, key] : in_file_order) {

@@ -137,7 +137,11 @@ class Loader {
     if (const Key* key = find_key(name)) return *key;
     std::vector<std::string> known{"base", "description"};
     for (const Key& key : keys_) known.push_back(key.name);
-    const std::string hint = did_you_mean(name, known);
+    // A key without its table is far from every name by its letters.
+    std::vector<std::string> fuller = known;
+    std::erase_if(fuller, [&](const std::string& other) { return !other.ends_with("." + name); });
+    const std::string hint = fuller.size() == 1 ? did_you_mean(fuller[0], fuller)
+                                                : did_you_mean(name, fuller.empty() ? known : fuller);
     throw InputError(place, "unknown config key " + quote(name) +
                                 (hint.empty() ? "\n  hint: `fiber config NAME` lists the keys" : hint));
   }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <set>
 #include <utility>
 
@@ -14,14 +15,21 @@ namespace {
 
 constexpr std::uint64_t kMaxListingBytes = 64 * kMebibyte;
 constexpr std::size_t kMaxLineBytes = 8192;
+constexpr std::size_t kMaxLines = 1 << 21;
 constexpr std::size_t kMaxStatements = 1 << 18;
+constexpr std::size_t kMaxLabels = 1 << 18;
+constexpr std::size_t kMaxCommas = 24;
+constexpr std::size_t kMaxDots = 32;
 constexpr unsigned kMaxSharedBytes = 1 << 20;
 constexpr unsigned kMaxLocalBytes = 512 << 10;
 constexpr unsigned kMaxBlockThreads = 1024;
 constexpr unsigned kMaxGlobalBytes = 1 << 30;
 constexpr unsigned kDefaultRegisters = 64;
 
+bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; }
+
 std::string_view without_comment(std::string_view line) {
+  if (line.find('"') == std::string_view::npos) return line.substr(0, line.find("//"));
   bool in_quotes = false;
   for (std::size_t i = 0; i < line.size(); ++i) {
     if (line[i] == '"') in_quotes = !in_quotes;
@@ -31,17 +39,46 @@ std::string_view without_comment(std::string_view line) {
   return line;
 }
 
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+/// A pass of its own, which stores nothing: a listing takes far more memory than its text.
+void check_size(std::string_view text, const std::string& file) {
+  std::size_t labels = 0;
+  std::size_t statements = 0;
+  for (unsigned number = 1; !text.empty(); ++number) {
+    const auto limit = [&](std::size_t count, std::size_t most, std::string_view whole,
+                           std::string_view parts) {
+      if (count > most)
+        throw InputError({file, number}, fmt::format("{} has at most {} {}", whole, most, parts));
+    };
+    limit(number, kMaxLines, "a listing", "lines");
+    std::string_view line = take_line(text);
+    limit(line.size(), kMaxLineBytes, "a line", "bytes");
+    line = trim(without_comment(line));
+    const std::string_view first(line.begin(), std::ranges::find_if(line, is_blank));
+    if (first.ends_with(':')) {
+      limit(++labels, kMaxLabels, "a listing", "labels");
+      line.remove_prefix(first.size());
+    }
+    if (line.empty() || line.starts_with('.')) continue;
+    limit(++statements, kMaxStatements, "a listing", "instructions");
+    limit(std::ranges::count(line, ','), kMaxCommas, "an instruction", "commas");
+    limit(std::ranges::count(line, '.'), kMaxDots, "an instruction", "dots");
+  }
+}
+
 class Reader {
  public:
   explicit Reader(const std::string& file) : listing_{.file = file}, place_{file} {}
 
   Listing read(std::string_view text) && {
     while (!text.empty()) {
-      const std::string_view line = text.substr(0, text.find('\n'));
-      text.remove_prefix(std::min(line.size() + 1, text.size()));
       ++place_.line;
-      if (line.size() > kMaxLineBytes) fail(fmt::format("the line is longer than {} bytes", kMaxLineBytes));
-      const std::string_view content = trim(without_comment(line));
+      const std::string_view content = trim(without_comment(take_line(text)));
       const bool cut_short =
           text.empty() && next_ != Next::kVersion && next_ != Next::kNothing && content != ".end";
       if (!content.empty() && !cut_short) read_line(content);
@@ -110,7 +147,7 @@ class Reader {
   }
 
   std::string_view take_word() {
-    const std::string_view word = rest_.substr(0, rest_.find_first_of(kBlanks));
+    const std::string_view word(rest_.begin(), std::ranges::find_if(rest_, is_blank));
     rest_ = trim(rest_.substr(word.size()));
     return word;
   }
@@ -217,9 +254,9 @@ class Reader {
     while (!rest_.empty()) {
       const std::string_view word = take_word();
       for (std::size_t i = 0; i < word.size(); i += 2) {
-        const auto byte = parse_unsigned(fmt::format("0x{}", word.substr(i, 2)));
-        if (!byte || word.size() % 2 != 0) fail("expected pairs of hexadecimal digits, not " + quote(word));
-        bytes.push_back(*byte);
+        const std::string_view pair = word.substr(i, 2);
+        if (std::from_chars(pair.begin(), pair.end(), bytes.emplace_back(), 16).ptr - pair.begin() != 2)
+          fail("expected pairs of hexadecimal digits, not " + quote(word));
       }
     }
   }
@@ -267,8 +304,6 @@ class Reader {
   }
 
   void add_statement(std::string_view text) {
-    if (++statements_ > kMaxStatements)
-      fail(fmt::format("a listing has at most {} instructions", kMaxStatements));
     std::vector<Statement>& statements = kernel().statements;
     statements.push_back(parse_statement(text, place_));
     statements.back().labels = std::exchange(labels_, {});
@@ -279,7 +314,6 @@ class Reader {
   Place place_;
   Next next_ = Next::kVersion;
   std::string_view rest_;  ///< of the line
-  std::size_t statements_ = 0;
   std::set<std::string> kernel_names_;
   std::set<std::string> kernel_labels_;
   std::set<std::string> settings_;   ///< the kernel's directives so far
@@ -289,7 +323,11 @@ class Reader {
 
 }  // namespace
 
-Listing parse_listing(std::string_view text, const std::string& file) { return Reader(file).read(text); }
+Listing parse_listing(std::string_view text, const std::string& file) {
+  // A file of another kind is better told that, at its first line.
+  if (text.find(".fasm") != std::string_view::npos) check_size(text, file);
+  return Reader(file).read(text);
+}
 
 Listing read_listing(const std::string& path) {
   return parse_listing(read_text_file(path, kMaxListingBytes), path);

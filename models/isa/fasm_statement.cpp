@@ -33,8 +33,10 @@ void set_control_field(Control& control, std::string_view word, const Place& pla
       control.wait_mask |= 1U << control_number("wait", scoreboard, kScoreboards - 1, place);
     }
   } else {
+    const std::size_t equals = word.find('=');
+    const std::string_view field = word.substr(0, equals == std::string_view::npos ? equals : equals + 1);
     throw InputError(place, "unknown control field " + quote(word) +
-                                "\n  hint: the fields are stall=N, yield, write=N, read=N and wait=N,N");
+                                did_you_mean(field, {"stall=", "yield", "write=", "read=", "wait="}));
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "models/base/error.hpp"
 #include "models/base/files.hpp"
+#include "models/base/input_file.hpp"
 #include "models/base/text.hpp"
 
 namespace fiber::launch {
@@ -15,10 +16,12 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::size_t kLengthOffset = kMagic.size() + 2;  // after two bytes of version
 constexpr std::size_t kHeaderAlignment = 64;
+constexpr unsigned kLastVersion = 3;
+constexpr std::size_t kMaxHeaderBytes = 0xffff;
 constexpr std::size_t kMaxAxes = 64;
 
 struct Header {
-  std::string_view descr;
+  std::string descr;
   bool fortran_order = false;
   Shape shape;
 };
@@ -40,7 +43,9 @@ Header parse_header(std::string_view dictionary, const Place& place) {
   const std::string_view order = value_of(dictionary, "fortran_order", "", ",}", place);
   if (order != "True" && order != "False")
     throw InputError(place, "its header has the order " + quote(order));
-  Header header{value_of(dictionary, "descr", "'", "'", place), order == "True"};
+  if (dictionary.find("'descr': [") != std::string_view::npos)
+    throw InputError(place, "it holds records with named fields, and a buffer has one type");
+  Header header{std::string(value_of(dictionary, "descr", "'", "'", place)), order == "True"};
   const std::string_view extents = value_of(dictionary, "shape", "(", ")", place);
   for (const std::string_view text : split(extents, ',')) {
     if (trim(text).empty()) continue;
@@ -52,23 +57,35 @@ Header parse_header(std::string_view dictionary, const Place& place) {
   return header;
 }
 
-/// Takes the header off `contents`, which leaves the elements.
-Header take_header(std::string_view& contents, const Place& place) {
-  const auto require = [&](std::size_t bytes) {
-    if (contents.size() < bytes) throw InputError(place, "it is truncated inside its header");
+/// What people give in the place of a .npy file, by its first bytes.
+std::string what_it_is(std::string_view start) {
+  if (start.starts_with("PK\3\4"))
+    return ", but a zip archive, as .npz and .pt files are\n  hint: write the one array with numpy.save";
+  if (start.starts_with("version ")) return ", but a pointer of Git LFS\n  hint: run `git lfs pull`";
+  return "\n  hint: numpy.save writes one";
+}
+
+/// Leaves `file` at the elements.
+Header take_header(InputFile& file, const Place& place) {
+  const auto take = [&](std::size_t bytes) {
+    if (file.bytes_left() < bytes) throw InputError(place, "it is truncated inside its header");
+    return file.take(bytes);
   };
-  if (!kMagic.starts_with(contents.substr(0, kMagic.size())))
-    throw InputError(place, "it is not a .npy file");
-  require(kLengthOffset + sizeof(std::uint32_t));
-  const std::size_t length_bytes =
-      contents[kMagic.size()] == 1 ? sizeof(std::uint16_t) : sizeof(std::uint32_t);
+  const std::string start = file.take(kLengthOffset);
+  if (!kMagic.starts_with(start.substr(0, kMagic.size())))
+    throw InputError(place, "it is not a .npy file" + what_it_is(start));
+  const auto version = static_cast<unsigned char>(start.size() == kLengthOffset ? start[kMagic.size()] : 1);
+  if (version < 1 || version > kLastVersion) {
+    throw InputError(place, fmt::format("its format's version is {}, and this program reads 1 to {}", version,
+                                        kLastVersion));
+  }
+  const std::string length_bytes = take(version == 1 ? sizeof(std::uint16_t) : sizeof(std::uint32_t));
   std::size_t length = 0;
-  std::memcpy(&length, &contents[kLengthOffset], length_bytes);
-  contents.remove_prefix(kLengthOffset + length_bytes);
-  require(length);
-  const std::string_view dictionary = contents.substr(0, length);
-  contents.remove_prefix(length);
-  return parse_header(dictionary, place);
+  std::memcpy(&length, length_bytes.data(), length_bytes.size());
+  if (length > kMaxHeaderBytes)
+    throw InputError(place,
+                     fmt::format("its header has {} bytes, and the limit is {}", length, kMaxHeaderBytes));
+  return parse_header(take(length), place);
 }
 
 void check_type(std::string_view descr, const DataType& type, const Place& place) {
@@ -76,9 +93,13 @@ void check_type(std::string_view descr, const DataType& type, const Place& place
   const bool ordered = consume(code, "<") || consume(code, ">") || consume(code, "|");
   // The ml_dtypes package saves the types that NumPy lacks as opaque bytes.
   const bool opaque = type.format && type.numpy.starts_with('u') && code == fmt::format("V{}", type.bytes);
-  if (ordered && (code == type.numpy || opaque)) return;
-  throw InputError(place, fmt::format("it holds NumPy's {}, but a buffer of {} needs '{}'", quote(descr),
-                                      type.name, type.numpy));
+  const bool truth_values = code == "b1" && type.bytes == 1 && !type.format;
+  if (ordered && (code == type.numpy || opaque || truth_values)) return;
+  const bool as_bits = type.format && type.numpy.starts_with('u');
+  throw InputError(place, fmt::format("it holds NumPy's {}, but a buffer of {} needs '{}'\n  hint: {}",
+                                      quote(descr), type.name, type.numpy,
+                                      as_bits ? "NumPy lacks that type, so the file holds its bits"
+                                              : fmt::format("save array.astype('{}')", type.numpy)));
 }
 
 void check_shape(Shape stored, Shape wanted, const Place& place) {
@@ -91,7 +112,8 @@ void check_shape(Shape stored, Shape wanted, const Place& place) {
     throw InputError(place, cause);
 }
 
-std::vector<std::uint8_t> to_row_major(std::string_view column_major, const Shape& shape, unsigned width) {
+std::vector<std::uint8_t> to_row_major(std::span<const std::uint8_t> column_major, const Shape& shape,
+                                       unsigned width) {
   std::vector<std::uint8_t> bytes(column_major.size());
   for (std::uint64_t from = 0; from < bytes.size() / width; ++from) {
     std::uint64_t to = 0;
@@ -110,19 +132,17 @@ std::vector<std::uint8_t> to_row_major(std::string_view column_major, const Shap
 std::vector<std::uint8_t> read_npy(const std::string& path, const DataType& type, const Shape& shape) {
   const Place place{path};
   const std::uint64_t size = element_count(shape) * type.bytes;
-  // Room for a file of a wider type, so that the message can name that cause.
-  const std::string file = read_file(path, std::max(size + kMebibyte, 128 * kMebibyte));
-  std::string_view data = file;
-  const Header header = take_header(data, place);
+  InputFile file(path);
+  const Header header = take_header(file, place);
   check_type(header.descr, type, place);
   check_shape(header.shape, shape, place);
-  if (data.size() != size) {
+  if (const std::uint64_t left = file.bytes_left(); left != size) {
     throw InputError(place, fmt::format("it is {}: it has {} bytes of elements, and its shape needs {}",
-                                        data.size() < size ? "truncated" : "too long", data.size(), size));
+                                        left < size ? "truncated" : "too long", left, size));
   }
-  std::vector<std::uint8_t> bytes = header.fortran_order
-                                        ? to_row_major(data, header.shape, type.bytes)
-                                        : std::vector<std::uint8_t>(data.begin(), data.end());
+  std::vector<std::uint8_t> bytes(size);
+  file.read(bytes.data(), size);
+  if (header.fortran_order) bytes = to_row_major(bytes, header.shape, type.bytes);
   if (header.descr.starts_with('>')) {
     for (auto first = bytes.begin(); first != bytes.end(); first += type.bytes)
       std::reverse(first, first + type.bytes);
@@ -138,11 +158,12 @@ void write_npy(const std::string& path, const DataType& type, const Shape& shape
                                        list.substr(1, list.size() - 2), shape.size() == 1 ? "," : "");
   const std::size_t unpadded = kLengthOffset + sizeof(std::uint16_t) + dictionary.size() + 1;
   dictionary += std::string(kHeaderAlignment - unpadded % kHeaderAlignment, ' ') + '\n';
-  std::string file(kMagic);
-  file += {1, 0, static_cast<char>(dictionary.size()), static_cast<char>(dictionary.size() >> 8)};
-  file += dictionary;
-  file.append(bytes.begin(), bytes.end());
-  write_file(path, file);
+  std::string header(kMagic);
+  header += {1, 0, static_cast<char>(dictionary.size()), static_cast<char>(dictionary.size() >> 8)};
+  header += dictionary;
+  write_file(path, [&](std::ostream& out) {
+    out << header << std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  });
 }
 
 }  // namespace fiber::launch

@@ -1,3 +1,4 @@
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -17,6 +18,10 @@ using Files = WithFolder;
 TEST_F(Files, ReadingNamesTheCause) {
   EXPECT_TRUE(refuses([&] { read_file(path("none")); }, "none: error: cannot read it: No such file"));
   EXPECT_TRUE(refuses([&] { read_file(path(".")); }, "Is a directory"));
+  ASSERT_EQ(symlink("gone", path("link").c_str()), 0);
+  EXPECT_TRUE(refuses([&] { read_file(path("link")); }, "No such file or directory (it is a link to gone)"));
+  ASSERT_EQ(mkfifo(path("pipe").c_str(), S_IRWXU), 0);
+  EXPECT_TRUE(refuses([&] { read_file(path("pipe")); }, "it is a pipe or a device"));
   EXPECT_TRUE(refuses([&] { read_file(put("a", "12345"), 4); }, "it has 5 bytes, and the limit is 4"));
   EXPECT_TRUE(refuses([&] { read_text_file(put("a", std::string("\xff\xfek\0", 4))); }, "UTF-16"));
   EXPECT_TRUE(refuses([&] { read_text_file(put("a", "one\rtwo\r")); }, "CR alone"));
@@ -40,6 +45,24 @@ TEST_F(Files, AWriterThatFailsLeavesWhatWasThere) {
   EXPECT_TRUE(refuses([&] { write_file(put("a", "old"), fail); }, "the writer failed"));
   EXPECT_EQ(read_file(path("a")), "old");
   EXPECT_EQ(names_in(path(".")), std::vector<std::string>{"a"});
+}
+
+TEST_F(Files, OneMayBeWrittenWhileAnotherIs) {
+  write_file(path("outer"), [&](std::ostream& out) {
+    out << "first " << std::flush;
+    require_writable(path("inner"));
+    write_file(path("inner"), "between");
+    out << "last";
+  });
+  EXPECT_EQ(read_file(path("outer")), "first last");
+  EXPECT_EQ(read_file(path("inner")), "between");
+}
+
+TEST_F(Files, AReplacedFileKeepsItsPermissions) {
+  using std::filesystem::perms;
+  std::filesystem::permissions(put("private", "old"), perms::owner_read | perms::owner_write);
+  EXPECT_EQ(std::filesystem::status(put("private", "new")).permissions(),
+            perms::owner_read | perms::owner_write);
 }
 
 TEST(Text, SuggestsTheNearestWordOrListsThemAll) {
