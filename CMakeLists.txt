@@ -10,3 +10,6 @@ add_subdirectory(models)
 add_subdirectory(hw)
 add_subdirectory(tb)
 add_subdirectory(tools)
+
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)

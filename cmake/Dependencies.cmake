@@ -9,4 +9,5 @@ pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 
 # Debian builds SystemC as C++17, and the library checks at link time that its users agree.
-set_property(TARGET PkgConfig::systemc APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS SC_CPLUSPLUS=201703L)
+set(FIBER_SYSTEMC_DEFINITION SC_CPLUSPLUS=201703L)
+set_property(TARGET PkgConfig::systemc APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS ${FIBER_SYSTEMC_DEFINITION})

@@ -18,3 +18,9 @@ endif()
 
 include(GNUInstallDirs)
 set(FIBER_DATA_DESTINATION ${CMAKE_INSTALL_DATADIR}/fiber)
+
+# fiber_path_to_data(VARIABLE FOLDER): the relative path from an installed folder to the installed data.
+function(fiber_path_to_data variable folder)
+  file(RELATIVE_PATH path ${folder} ${CMAKE_INSTALL_FULL_DATADIR}/fiber)
+  set(${variable} ${path} PARENT_SCOPE)
+endfunction()

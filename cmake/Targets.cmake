@@ -1,5 +1,5 @@
 function(fiber_target_defaults target)
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   # A fused multiply-add that the source did not ask for would make results depend on the host.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                          -ffp-contract=off $<$<BOOL:${FIBER_WERROR}>:-Werror>)

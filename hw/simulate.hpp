@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,12 +18,19 @@ namespace fiber::hw {
 
 class TwinFactory;
 
+/// For one of `sms` simulated SMs that take a grid's CTAs in turn.
+struct Turn {
+  unsigned index = 0;
+  unsigned sms = 1;
+};
+
 struct SimulationOptions {
   Cycle max_cycles = 0;          ///< 0: no limit
   TwinFactory* twins = nullptr;  ///< if given, FIBER's units are shown to their twins in every cycle
   bool outputs_wanted = true;    ///< if not, the CTAs of the other SMs do not run
   /// CTAs for the SM's share of the grid: see CtaShare. `simulate` sets them from a sample.
   std::vector<std::uint64_t> chosen_ctas;
+  std::optional<Turn> turn;  ///< in the place of that share; for an `Sm`, not for `simulate`
   /// If given, it sees the timed CTAs, and those that run for their outputs.
   exec::ObserverFactory* observers = nullptr;
   /// If not empty, the grid is one CTA, and every other SM runs one like it on data that is not yet in L2.

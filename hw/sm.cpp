@@ -108,19 +108,23 @@ void Sm::wake_at(Cycle cycle) {
 }
 
 void Sm::tick() {
-  if (fault_ || parts_->core->finished()) return;
+  if (stopped_) return;
   try {
-    const Cycle next = parts_->core->step(parts_->clock.cycle_at(sc_core::sc_time_stamp()));
-    if (next != kNever) wake_at(next);
+    const Cycle now = parts_->clock.cycle_at(sc_core::sc_time_stamp());
+    const Cycle next = parts_->core->finished() ? kNever : parts_->core->step(now);
+    if (next != kNever) return wake_at(next);
+    if (!parts_->core->finished() || !parts_->port.drain(now)) return;
   } catch (...) {
     // SystemC would turn it into a report of its own, and lose its type.
     fault_ = std::current_exception();
   }
+  stopped_ = true;
+  stopped_event_.notify(sc_core::SC_ZERO_TIME);
 }
 
 const SimulationResult& Sm::result() const {
   if (fault_) std::rethrow_exception(fault_);
-  if (!parts_->core->finished()) throw KernelFault({}, "the simulation ended before the kernel did");
+  if (!stopped_) throw KernelFault({}, "the simulation ended before the kernel did");
   return result_;
 }
 

@@ -22,7 +22,11 @@ class Sm : public sc_core::sc_module {
      const SimulationOptions& options = {});
   ~Sm() override;
 
-  /// Once the simulation has run out of events. Throws the KernelFault that stopped the SM, if one did.
+  /// It has faulted, or its CTAs have ended and memory has answered all their requests.
+  [[nodiscard]] bool stopped() const { return stopped_; }
+  [[nodiscard]] const sc_core::sc_event& stopped_event() const { return stopped_event_; }
+
+  /// Once it has stopped. Throws the KernelFault that stopped the SM, if one did.
   [[nodiscard]] const SimulationResult& result() const;
 
  private:
@@ -32,6 +36,8 @@ class Sm : public sc_core::sc_module {
   void wake_at(Cycle cycle);
 
   sc_core::sc_event tick_;
+  sc_core::sc_event stopped_event_;
+  bool stopped_ = false;
   SimulationResult result_;
   std::exception_ptr fault_;
   std::unique_ptr<Parts> parts_;

@@ -18,6 +18,11 @@ void blame_products(const ResidentCta& cta, const exec::Program& program) {
   exec::require_matched_products(program, *cta.state, products);
 }
 
+CtaShare share_of(std::uint64_t ctas, const config::Config& config, const SimulationOptions& options) {
+  if (options.turn) return CtaShare::in_turn(ctas, options.turn->sms, options.turn->index);
+  return {ctas, config.chip.sms, options.chosen_ctas};
+}
+
 }  // namespace
 
 Core::Core(const config::Config& config, exec::Machine& machine, const Occupancy& occupancy,
@@ -39,7 +44,7 @@ Core::Core(const config::Config& config, exec::Machine& machine, const Occupancy
       tma_(config.tma, machine, link_.tma(), mbarriers_, tickets_, *extension_, result.stats),
       warpgroups_(config, machine, subpartitions_, *ports.shared_memory, *extension_, result.stats),
       dispatcher_(config, machine, occupancy.ctas,
-                  CtaShare(grid_.ctas.count(), config.chip.sms, options.chosen_ctas), subpartitions_,
+                  share_of(grid_.ctas.count(), config, options), subpartitions_,
                   *extension_) {
   result.stats.stalls.resize(program_.instructions.size());
   result.stats.executions.resize(program_.instructions.size());

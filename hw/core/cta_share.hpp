@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace fiber::hw {
@@ -13,13 +14,21 @@ class CtaShare {
   CtaShare(std::uint64_t ctas, unsigned sms, std::vector<std::uint64_t> chosen = {})
       : ctas_(ctas), sms_(sms), chosen_(std::move(chosen)) {}
 
-  [[nodiscard]] std::uint64_t count() const { return (ctas_ - 1) / sms_ + 1; }
+  /// Of every round, the CTA number `index`, which must be below `ctas`.
+  static CtaShare in_turn(std::uint64_t ctas, unsigned sms, unsigned index) {
+    CtaShare share(ctas, sms);
+    share.turn_ = index;
+    return share;
+  }
+
+  [[nodiscard]] std::uint64_t count() const { return (ctas_ - turn_.value_or(0) - 1) / sms_ + 1; }
   /// The grid's CTAs for each of ours.
   [[nodiscard]] double sms() const { return static_cast<double>(ctas_) / static_cast<double>(count()); }
 
   [[nodiscard]] std::uint64_t of_round(std::uint64_t round) const {
     if (chosen_.size() == count()) return chosen_[round];
     const std::uint64_t first = round * sms_;
+    if (turn_) return first + *turn_;
     const auto chosen = std::ranges::lower_bound(chosen_, first);
     if (chosen != chosen_.end() && *chosen < first + sms_) return *chosen;
     return first + spread_over(std::min(sms_, ctas_ - first), round);
@@ -39,6 +48,7 @@ class CtaShare {
   std::uint64_t ctas_;
   std::uint64_t sms_;
   std::vector<std::uint64_t> chosen_;
+  std::optional<unsigned> turn_;
 };
 
 }  // namespace fiber::hw

@@ -56,6 +56,7 @@ bool MemoryPort::try_send(const MemoryRequest& request, Cycle now) {
   if (open_request_ != nullptr || clock_.start_of(now) < request_ended_) return false;
   Transaction& transaction = prepare(request);
   open_request_ = &transaction;
+  ++unanswered_;
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
   sc_core::sc_time delay;
   const tlm::tlm_sync_enum status = socket_->nb_transport_fw(transaction, phase, delay);
@@ -95,9 +96,17 @@ void MemoryPort::take_response(Transaction& transaction, const sc_core::sc_time&
     failure_ = fmt::format("memory answers {} for address {:#x}", transaction.get_response_string(),
                            transaction.get_address());
   }
-  if (!transaction.tag) return;
-  responses_.emplace(seen, *transaction.tag);
-  wake_(seen);
+  --unanswered_;
+  last_response_ = std::max(last_response_, seen);
+  if (transaction.tag) responses_.emplace(seen, *transaction.tag);
+  if (transaction.tag || draining_) wake_(seen);
+}
+
+bool MemoryPort::drain(Cycle now) {
+  if (!failure_.empty()) throw KernelFault({}, failure_);
+  draining_ = true;
+  if (now < last_response_) wake_(last_response_);
+  return unanswered_ == 0 && now >= last_response_;
 }
 
 std::optional<std::uint64_t> MemoryPort::receive(Cycle now) {

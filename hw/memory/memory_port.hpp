@@ -31,6 +31,10 @@ class MemoryPort final : public MemoryLink, public tlm::tlm_bw_transport_if<>, p
     return responses_.empty() ? kNever : responses_.top().first;
   }
 
+  /// After the last request: whether all have their responses. If not, it wakes the SM to ask again.
+  /// Like `receive`, throws KernelFault for an error response.
+  bool drain(Cycle now);
+
   tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
                                      sc_core::sc_time& delay) override;
   void invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) override {}
@@ -67,6 +71,9 @@ class MemoryPort final : public MemoryLink, public tlm::tlm_bw_transport_if<>, p
   const Transaction* open_request_ = nullptr;
   sc_core::sc_time request_ended_;
   std::priority_queue<Response, std::vector<Response>, std::greater<>> responses_;
+  std::uint64_t unanswered_ = 0;
+  Cycle last_response_ = 0;
+  bool draining_ = false;
   std::string failure_;
 };
 

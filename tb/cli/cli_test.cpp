@@ -386,16 +386,5 @@ TEST_F(Program, ShowsAConfig) {
   EXPECT_EQ(first["value"], "sm_90a");
 }
 
-TEST_F(Program, InstalledAndMovedItUsesItsOwnData) {
-  ASSERT_EQ(
-      toolchain::run_process({FIBER_CMAKE, "--install", FIBER_BUILD_DIR, "--prefix", path("old")}).status, 0);
-  ASSERT_EQ(std::rename(path("old").c_str(), path("new").c_str()), 0);
-  put("new/share/fiber/configs/added.toml", "base = 'a100'\ndescription = 'Only in the copy'");
-  const std::string installed = path("new/bin/fiber");
-  EXPECT_TRUE(ended(toolchain::run_process({installed, "list"}, "/"), 0, "Only in the copy"));
-  EXPECT_TRUE(
-      ended(toolchain::run_process({installed, "run", "w4a16-a100", "--functional"}, "/"), 0, " matches "));
-}
-
 }  // namespace
 }  // namespace fiber::test

@@ -16,4 +16,3 @@ target_link_libraries(fiber PRIVATE
   fiber_study
   fiber_toolchain
 )
-install(TARGETS fiber)

@@ -13,6 +13,7 @@
 #include "models/base/files.hpp"
 #include "models/check/checker.hpp"
 #include "models/exec/functional.hpp"
+#include "models/launch/busy_chip.hpp"
 #include "models/launch/inputs.hpp"
 #include "models/launch/outputs.hpp"
 #include "tb/cosim/lockstep.hpp"
@@ -92,13 +93,8 @@ Run::Run(RunOptions options, FileUses& files)
               .block = launch_.block,
               .multiply_adds = launch_.multiply_adds,
               .busy_chip = options_.busy_chip.value_or(launch_.busy_chip)} {
-  if (result_.busy_chip && launch_.grid.count() != 1) {
-    throw InputError(launch_.grid_place,
-                     fmt::format("grid has {} CTAs, but a busy chip is for a grid of one\n"
-                                 "  hint: a larger grid brings its own load; drop {}",
-                                 launch_.grid.count(),
-                                 options_.busy_chip ? "--busy-chip" : "busy_chip, or give --idle-chip"));
-  }
+  if (result_.busy_chip)
+    launch::check_busy_chip(launch_, options_.busy_chip ? "--busy-chip" : "busy_chip, or give --idle-chip");
   for (const launch::Buffer& buffer : launch_.buffers) result_.buffer_bytes += buffer.bytes();
   grid_.remote_reads = result_.config.fiber.crossbar;
   check_machine(options_, result_.config, grid_.program);
@@ -112,12 +108,7 @@ void Run::simulate(cosim::CycleObserver* watcher) {
   hw::SimulationOptions simulation{.max_cycles = options_.max_cycles,
                                    .outputs_wanted = outputs_wanted(options_, launch_),
                                    .observers = checker.get()};
-  if (result_.busy_chip) {
-    for (const launch::Buffer& buffer : launch_.buffers)
-      simulation.busy_chip_sharers.push_back(buffer.sharers);
-    // An empty list would mean an idle chip.
-    if (launch_.buffers.empty()) simulation.busy_chip_sharers = {1};
-  }
+  if (result_.busy_chip) simulation.busy_chip_sharers = launch::busy_chip_sharers(launch_);
   if (options_.runs_rtl()) {
     simulate_with_rtl(options_, rtl_, grid_, simulation, watcher, result_);
     if (!result_.timed) return;

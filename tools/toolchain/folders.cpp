@@ -19,9 +19,19 @@ fs::path variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+/// Only a program in its build tree reads the source tree: elsewhere that may have changed since, or be gone.
 fs::path data_root() {
-  const fs::path installed = fs::read_symlink("/proc/self/exe").parent_path() / FIBER_DATA_FROM_PROGRAM;
-  return is_folder(installed / "configs") ? installed.lexically_normal() : FIBER_DATA_IN_SOURCE;
+  fs::path root = variable("FIBER_DATA_DIR");
+  if (root.empty()) {
+    const fs::path program = fs::read_symlink("/proc/self/exe");
+    root = (program.parent_path() / FIBER_DATA_FROM_PROGRAM).lexically_normal();
+    const bool installed = program.parent_path() != FIBER_BUILD_TREE && is_folder(root / "configs");
+    if (!installed && program.string().starts_with(FIBER_BUILD_TREE "/")) root = FIBER_SOURCE_TREE;
+  }
+  if (is_folder(root / "configs")) return fs::absolute(root);
+  throw InputError({root},
+                   "fiber's configs and workloads are not here\n"
+                   "  hint: install it with `cmake --install`, or set FIBER_DATA_DIR to their folder");
 }
 
 fs::path cache_root() {

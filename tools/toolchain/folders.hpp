@@ -6,7 +6,8 @@
 namespace fiber::toolchain {
 
 /// A bundled file or folder, given by its path in the repository: "configs", "rtl". An installed program has
-/// them at the same paths under its PREFIX/share/fiber, which is FIBER_DATA_DESTINATION in CMake.
+/// them at the same paths under its PREFIX/share/fiber, if cmake/Install.cmake lists the folder.
+/// $FIBER_DATA_DIR overrides that. Throws InputError if the data is not there.
 std::string data_path(const std::string& relative);
 
 /// The folder `name` in the cache: $FIBER_CACHE_DIR, $XDG_CACHE_HOME/fiber or ~/.cache/fiber.
