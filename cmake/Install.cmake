@@ -3,10 +3,6 @@
 add_custom_target(installable)
 add_dependencies(installable fiber fiber_embed)
 
-# Whatever the umask.
-set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
-    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-
 set_target_properties(fiber PROPERTIES EXPORT_NAME program)
 install(TARGETS fiber fiber_embed EXPORT fiber-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY tools/embed/include/ TYPE INCLUDE)

@@ -120,7 +120,8 @@ class ProtocolChecker : public sc_core::sc_module,
     if (require(follows, "a phase is out of turn")) advance(payload, phase, time);
   }
 
-  tlm::tlm_sync_enum pass_on(Sender sender, Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) {
+  tlm::tlm_sync_enum pass_on(Sender sender, Payload& payload, tlm::tlm_phase& phase,
+                             sc_core::sc_time& delay) {
     const tlm::tlm_phase sent = phase;
     const sc_core::sc_time sent_delay = delay;
     const bool ignorable = sent > tlm::END_RESP;

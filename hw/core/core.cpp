@@ -43,9 +43,8 @@ Core::Core(const config::Config& config, exec::Machine& machine, const Occupancy
       global_(config, occupancy.l1_bytes, program_.text.local_bytes, *ports.l1, link_.l1(), result.stats),
       tma_(config.tma, machine, link_.tma(), mbarriers_, tickets_, *extension_, result.stats),
       warpgroups_(config, machine, subpartitions_, *ports.shared_memory, *extension_, result.stats),
-      dispatcher_(config, machine, occupancy.ctas,
-                  share_of(grid_.ctas.count(), config, options), subpartitions_,
-                  *extension_) {
+      dispatcher_(config, machine, occupancy.ctas, share_of(grid_.ctas.count(), config, options),
+                  subpartitions_, *extension_) {
   result.stats.stalls.resize(program_.instructions.size());
   result.stats.executions.resize(program_.instructions.size());
   result.stats.probe = options.probe;

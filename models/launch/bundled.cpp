@@ -12,7 +12,8 @@ std::string bundled_launch(const std::string& name, const std::string& bundled_f
 
 std::vector<std::string> workload_names(const std::string& bundled_folder) {
   std::vector<std::string> names = names_in(bundled_folder);
-  std::erase_if(names, [&](const std::string& name) { return !is_file(bundled_launch(name, bundled_folder)); });
+  std::erase_if(names,
+                [&](const std::string& name) { return !is_file(bundled_launch(name, bundled_folder)); });
   return names;
 }
 

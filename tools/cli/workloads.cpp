@@ -7,7 +7,9 @@
 
 namespace fiber::cli {
 
-std::vector<std::string> workload_names() { return launch::workload_names(toolchain::data_path("workloads")); }
+std::vector<std::string> workload_names() {
+  return launch::workload_names(toolchain::data_path("workloads"));
+}
 
 std::string workload_description(const std::string& name) {
   const std::string text = read_text_file(launch::bundled_launch(name, toolchain::data_path("workloads")));

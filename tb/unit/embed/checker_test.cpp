@@ -73,7 +73,9 @@ class Hop : public sc_core::sc_module {
     target_->nb_transport_bw(write, phase, delay);
   }
   void request() { forward(a, BEGIN_REQ); }
-  void accept(Write& write, double delay_ns = 0) { forward(write, BEGIN_REQ, {TLM_UPDATED, END_REQ, delay_ns}); }
+  void accept(Write& write, double delay_ns = 0) {
+    forward(write, BEGIN_REQ, {TLM_UPDATED, END_REQ, delay_ns});
+  }
   void respond(Write& write) { backward(write.answered(), BEGIN_RESP, {TLM_COMPLETED}); }
 
  private:

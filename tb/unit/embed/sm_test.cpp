@@ -11,7 +11,8 @@ namespace {
 
 struct CheckedSm {
   CheckedSm(Launch& launch, tlm::tlm_base_target_socket_b<>& target, Share share = {})
-      : sm(sc_core::sc_gen_unique_name("sm"), launch, share), checker(sc_core::sc_gen_unique_name("checker")) {
+      : sm(sc_core::sc_gen_unique_name("sm"), launch, share),
+        checker(sc_core::sc_gen_unique_name("checker")) {
     sm.memory.bind(checker.from_initiator);
     checker.to_target.bind(target);
   }
@@ -73,7 +74,8 @@ TEST_P(EmbeddedSm, FaultsOnAnErrorResponse) {
   for (const tlm::tlm_command command : {tlm::TLM_READ_COMMAND, tlm::TLM_WRITE_COMMAND}) {
     Platform platform(small_launch(1), GetParam(), 5000);
     platform.target.refused = command;
-    expect_error([&] { platform.run(); }, Error::Kind::kKernelFault, "TLM_ADDRESS_ERROR_RESPONSE for address");
+    expect_error([&] { platform.run(); }, Error::Kind::kKernelFault,
+                 "TLM_ADDRESS_ERROR_RESPONSE for address");
     EXPECT_TRUE(platform.checked.sm.stopped());
   }
 }
@@ -108,7 +110,8 @@ double cycles_on_a_bus(unsigned sms, double interval_ns) {
   Bus bus("bus", interval_ns);
   bus.to_memory.bind(target.socket);
   std::deque<CheckedSm> checked;
-  for (unsigned index = 0; index < sms; ++index) checked.emplace_back(launch, bus.from_sms, Share{index, sms});
+  for (unsigned index = 0; index < sms; ++index)
+    checked.emplace_back(launch, bus.from_sms, Share{index, sms});
   sc_core::sc_start();
   std::uint64_t ctas = 0;
   for (const CheckedSm& one : checked) ctas += one.result().ctas;

@@ -38,9 +38,10 @@ inline Launch small_launch(unsigned ctas, Options options = {}) {
 )");
   const std::string buffer = "]\ndtype = 'u32'\nshape = [" + std::to_string(ctas) +
                              ", 32]\nrandom = { lo = 0, hi = 1000000, seed = ";
-  write_file(folder.path("launch.toml"), "kernel = 'kernel.fasm'\ngrid = [" + std::to_string(ctas) +
-                                             "]\nblock = [32]\nargs = [{ buffer = 'x' }, { buffer = 'y' }]\n" +
-                                             "[buffers.x" + buffer + "1 }\n[buffers.y" + buffer + "2 }\n");
+  write_file(folder.path("launch.toml"),
+             "kernel = 'kernel.fasm'\ngrid = [" + std::to_string(ctas) +
+                 "]\nblock = [32]\nargs = [{ buffer = 'x' }, { buffer = 'y' }]\n" + "[buffers.x" + buffer +
+                 "1 }\n[buffers.y" + buffer + "2 }\n");
   options.overrides.emplace_back("chip.clock_mhz=1000");
   return Launch(folder.path(), options);
 }

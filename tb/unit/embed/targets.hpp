@@ -93,15 +93,16 @@ class Target : public sc_core::sc_module {
   unsigned last_answered_ = 0;
 };
 
-/// Passes on one request each `interval`, first come first served, to a target that accepts on the return path
-/// and responds on the backward path.
+/// Passes on one request each `interval`, first come first served, to a target that accepts on the return
+/// path and responds on the backward path.
 class Bus : public sc_core::sc_module {
  public:
   tlm_utils::multi_passthrough_target_socket<Bus> from_sms{"from_sms"};
   tlm_utils::simple_initiator_socket<Bus> to_memory{"to_memory"};
 
   SC_HAS_PROCESS(Bus);
-  Bus(const sc_core::sc_module_name& name, double interval_ns) : sc_module(name), interval_(interval_ns, SC_NS) {
+  Bus(const sc_core::sc_module_name& name, double interval_ns)
+      : sc_module(name), interval_(interval_ns, SC_NS) {
     from_sms.register_nb_transport_fw(this, &Bus::enqueue);
     to_memory.register_nb_transport_bw(this, &Bus::route_back);
     SC_THREAD(serve);
