@@ -3,6 +3,7 @@ project(fiber VERSION 0.1.0 DESCRIPTION "A cycle-level model of a GPU SM, with F
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/HostVectors.cmake)
 include(cmake/Targets.cmake)
 include(CTest)
 

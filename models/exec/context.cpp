@@ -46,13 +46,6 @@ std::uint32_t scalar_word(const Context& context, const Operand& source, unsigne
 
 }  // namespace
 
-Lanes select(LaneMask mask, const Lanes& chosen, const Lanes& other) {
-  return each_lane([&](unsigned lane) {
-    const std::uint32_t take = -static_cast<std::uint32_t>(has_lane(mask, lane));
-    return (chosen[lane] & take) | (other[lane] & ~take);
-  });
-}
-
 unsigned Context::address_of(const Operand& operand) const {
   if (operand.kind != OperandKind::kSharedRegister) return address_in_window(operand);
   if (!weft.has_view) fault_unset_base(*this, "SETVIEW");
@@ -95,7 +88,10 @@ const Lanes& Context::broadcast_scalar(const Operand& source, unsigned word) con
 }
 
 WideLanes Context::read_wide(const Operand& source) const {
-  return {read(source), source.width > 1 ? read(source, 1) : kZeroLanes};
+  WideLanes value;
+  copy_lanes(value.low, read(source));
+  copy_lanes(value.high, source.width > 1 ? read(source, 1) : kZeroLanes);
+  return value;
 }
 
 std::uint32_t Context::read_scalar(const Operand& source) const {
@@ -103,7 +99,7 @@ std::uint32_t Context::read_scalar(const Operand& source) const {
   return source.invert ? ~value : value;
 }
 
-void Context::write(const Operand& destination, const Lanes& value, unsigned word) {
+void Context::write_with_care(const Operand& destination, const Lanes& value, unsigned word) {
   if (destination.kind == OperandKind::kUniformRegister) {
     if (destination.index != isa::kURZ) weft.uniform[destination.index + word] = value[first_lane()];
     return;
@@ -113,26 +109,12 @@ void Context::write(const Operand& destination, const Lanes& value, unsigned wor
   if (address / kRegistersPerSubpartition != weft.subpartition)
     fault_remote_write(*this, destination, address);
   Lanes& target = machine.registers_[address + word];
-  if (lanes == kAllLanes) {
-    target = value;
-  } else {
-    target = select(lanes, value, target);
-  }
+  copy_lanes(target, select(lanes, value, target));
 }
 
 void Context::write_wide(const Operand& destination, const WideLanes& value) {
   write(destination, value.low);
   if (destination.width > 1) write(destination, value.high, 1);
-}
-
-void Context::set(const Operand& predicate, LaneMask value) {
-  if (predicate.index == isa::kPT) return;
-  if (predicate.kind == OperandKind::kUniformPredicate) {
-    weft.uniform_predicates[predicate.index] = has_lane(value, first_lane()) ? kAllLanes : 0;
-  } else {
-    LaneMask& target = weft.predicates[predicate.index];
-    target = (value & lanes) | (target & ~lanes);
-  }
 }
 
 void Context::fault(const std::string& cause) const { origin().fault(cta, cause); }

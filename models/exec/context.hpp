@@ -56,6 +56,11 @@ inline constexpr Lanes kLaneBits = [] {
 
 inline bool has_lane(LaneMask mask, unsigned lane) { return (mask & kLaneBits[lane]) != 0; }
 
+/// All ones if the lane is in the mask.
+inline std::uint32_t ones_if_in(LaneMask mask, unsigned lane) {
+  return -static_cast<std::uint32_t>(has_lane(mask, lane));
+}
+
 template <class Test>
 LaneMask lanes_where(Test test) {
   LaneMask mask = 0;
@@ -64,7 +69,21 @@ LaneMask lanes_where(Test test) {
 }
 
 /// `chosen` in the lanes of `mask`, and `other` in the rest.
-Lanes select(LaneMask mask, const Lanes& chosen, const Lanes& other);
+inline Lanes select(LaneMask mask, const Lanes& chosen, const Lanes& other) {
+  return each_lane([&](unsigned i) { return other[i] ^ ((chosen[i] ^ other[i]) & ones_if_in(mask, i)); });
+}
+
+/// In the host's widest vectors, which a plain assignment does not use.
+inline void copy_lanes(Lanes& to, const Lanes& from) {
+#pragma GCC ivdep
+  for (unsigned lane = 0; lane < kLanes; ++lane) to[lane] = from[lane];
+}
+
+/// Whether an operand has one value for all lanes.
+inline bool is_scalar(const isa::Operand& source) {
+  return source.kind != isa::OperandKind::kSharedRegister &&
+         (source.kind != isa::OperandKind::kRegister || source.index == isa::kRZ);
+}
 
 /// One instruction of one weft, whose `pc` has already moved on. The uniform datapath runs the same semantics
 /// as the vector one: a uniform source reads the same in all lanes, and a uniform destination takes the
@@ -108,9 +127,27 @@ struct Context {
   }
 
   /// These change only `lanes`.
-  void write(const isa::Operand& destination, const Lanes& value, unsigned word = 0);
+  void write(const isa::Operand& destination, const Lanes& value, unsigned word = 0) {
+    if (Lanes* whole = whole_register(destination)) return copy_lanes(whole[word], value);
+    write_with_care(destination, value, word);
+  }
   void write_wide(const isa::Operand& destination, const WideLanes& value);
-  void set(const isa::Operand& predicate, LaneMask value);
+  void set(const isa::Operand& predicate, LaneMask value) {
+    if (predicate.index == isa::kPT) return;
+    if (predicate.kind == isa::OperandKind::kUniformPredicate) {
+      weft.uniform_predicates[predicate.index] = has_lane(value, first_lane()) ? kAllLanes : 0;
+    } else {
+      LaneMask& target = weft.predicates[predicate.index];
+      target = (value & lanes) | (target & ~lanes);
+    }
+  }
+
+  /// The destination, to change in place, if it is an R register and all lanes take part. Else null.
+  [[nodiscard]] Lanes* whole_register(const isa::Operand& destination) const {
+    if (lanes != kAllLanes || destination.kind != isa::OperandKind::kRegister || destination.index == isa::kRZ)
+      return nullptr;
+    return &machine.registers_[address_in_window(destination)];
+  }
 
   /// All the registers of an R operand other than RZ, to change in place in every lane.
   [[nodiscard]] std::span<Lanes> registers_of(const isa::Operand& operand) const {
@@ -132,6 +169,7 @@ struct Context {
     if (!weft.has_window || row + operand.width > weft.window_end) fault_outside_window(operand);
     return weft.subpartition * kRegistersPerSubpartition + row;
   }
+  void write_with_care(const isa::Operand& destination, const Lanes& value, unsigned word);
   [[nodiscard]] const Lanes& shared_register(const isa::Operand& source, unsigned word) const;
   [[nodiscard]] const Lanes& broadcast_scalar(const isa::Operand& source, unsigned word) const;
   [[noreturn]] void fault_outside_window(const isa::Operand& operand) const;

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "models/exec/observer.hpp"
+#include "models/exec/ops/access.hpp"
 
 namespace fiber::exec {
 namespace {
@@ -104,12 +105,15 @@ bool test_again(const PhaseWait& wait, const Cta& cta, Weft& weft) {
 }
 
 void complete(const AsyncCopy& copy, Cta& cta) {
+  if (copy.signal == AsyncCopy::Signal::kNone) {
+    return for_each_lane(copy.lanes, [&, shared = cta.shared.data(), bytes = copy.bytes](unsigned lane) {
+      copy_element(shared + copy.destination[lane], copy.data[lane].data(), bytes);
+    });
+  }
   for_each_bit(copy.lanes, [&](unsigned lane) {
     const std::uint32_t address = copy.destination[lane];
     switch (copy.signal) {
-      case AsyncCopy::Signal::kNone:
-        std::memcpy(&cta.shared[address], copy.data[lane].data(), copy.bytes);
-        break;
+      case AsyncCopy::Signal::kNone: break;
       case AsyncCopy::Signal::kArrival: update_mbarrier(cta, address, {.arrivals = 1}, copy.origin); break;
       case AsyncCopy::Signal::kByte:
         update_mbarrier(cta, address, {.completed_bytes = 1}, copy.origin);

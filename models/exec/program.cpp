@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <map>
+#include <unordered_map>
 
 #include "models/base/text.hpp"
 #include "models/exec/constants.hpp"
@@ -17,16 +19,43 @@ namespace {
 
 using isa::OperandKind;
 
+/// A row of the table, with its words taken apart once.
+struct Row {
+  const Opcode* opcode = nullptr;
+  std::vector<Role> roles;
+  /// For each choice of modifiers, the position of each spelling.
+  std::vector<std::map<std::string_view, std::uint8_t>> positions;
+};
+
+Row row_of(const Opcode& opcode) {
+  Row row{&opcode, parse_pattern(opcode.operands)};
+  for (const Choice& choice : opcode.modifiers) {
+    auto& positions = row.positions.emplace_back();
+    std::uint8_t position = 0;
+    for (const std::string_view word : split(choice.words, ' ')) {
+      for (const std::string_view spelling : split(word, '=')) positions.emplace(spelling, position);
+      ++position;
+    }
+  }
+  return row;
+}
+
 const Opcode& find_opcode(const isa::Statement& statement) {
+  static const auto kByName = [] {
+    std::unordered_map<std::string_view, const Opcode*> opcodes;
+    for (const Family family : families()) {
+      for (const Opcode& opcode : family) {
+        opcodes.emplace(opcode.name, &opcode);
+        if (!opcode.uniform_name.empty()) opcodes.emplace(opcode.uniform_name, &opcode);
+      }
+    }
+    return opcodes;
+  }();
   // A row named "DEPBAR.SET" takes the statements of DEPBAR whose first modifier is SET.
   const std::string qualified =
       statement.opcode + "." + (statement.modifiers.empty() ? "" : statement.modifiers[0]);
   for (const std::string_view name : {std::string_view(qualified), std::string_view(statement.opcode)}) {
-    for (const Family family : families()) {
-      for (const Opcode& opcode : family) {
-        if (opcode.name == name || opcode.uniform_name == name) return opcode;
-      }
-    }
+    if (const auto found = kByName.find(name); found != kByName.end()) return *found->second;
   }
   std::vector<std::string> forms;
   for (const Family family : families()) {
@@ -47,30 +76,23 @@ bool needs_hopper(const Opcode& opcode) {
   return is_hopper_async(opcode.op_class) || std::ranges::count(kOthers, opcode.name) != 0;
 }
 
-std::optional<std::uint8_t> position_in(const Choice& choice, std::string_view modifier) {
-  std::uint8_t position = 0;
-  for (const std::string_view word : split(choice.words, ' ')) {
-    const std::vector<std::string_view> spellings = split(word, '=');
-    if (std::ranges::find(spellings, modifier) != spellings.end()) return position;
-    ++position;
-  }
-  return std::nullopt;
-}
-
 /// A modifier goes to the first choice that lists it and is still open, so F2F.F16.F32 has two types.
-isa::Modifiers match_modifiers(const Opcode& opcode, const isa::Statement& statement) {
+isa::Modifiers match_modifiers(const Row& row, const isa::Statement& statement) {
+  const auto& choices = row.opcode->modifiers;
   isa::Modifiers result;
-  std::vector<Choice> open(opcode.modifiers.begin(), opcode.modifiers.end());
-  const bool qualified = opcode.name.find('.') != std::string_view::npos;
+  std::bitset<std::tuple_size_v<decltype(Opcode::modifiers)>> taken;
+  const bool qualified = row.opcode->name.find('.') != std::string_view::npos;
   for (const std::string& modifier : std::span(statement.modifiers).subspan(qualified ? 1 : 0)) {
-    const auto choice =
-        std::ranges::find_if(open, [&](const Choice& c) { return position_in(c, modifier).has_value(); });
-    if (choice == open.end()) throw Refusal(fmt::format("unsupported or repeated modifier .{}", modifier));
-    if (choice->field != nullptr) result.*choice->field = position_in(*choice, modifier).value_or(0);
-    open.erase(choice);
+    std::size_t choice = 0;
+    while (choice < choices.size() && (taken[choice] || !row.positions[choice].contains(modifier))) ++choice;
+    if (choice == choices.size()) throw Refusal(fmt::format("unsupported or repeated modifier .{}", modifier));
+    if (choices[choice].field != nullptr) result.*choices[choice].field = row.positions[choice].at(modifier);
+    taken.set(choice);
   }
-  const auto missing = std::ranges::find_if(open, &Choice::required);
-  if (missing != open.end()) throw Refusal(fmt::format("a modifier is missing, one of: {}", missing->words));
+  for (std::size_t choice = 0; choice < choices.size(); ++choice) {
+    if (choices[choice].required && !taken[choice])
+      throw Refusal(fmt::format("a modifier is missing, one of: {}", choices[choice].words));
+  }
   return result;
 }
 
@@ -155,14 +177,15 @@ class Decoder {
     instruction.op_class = opcode.op_class;
     instruction.control = statement.control;
     instruction.line = statement.line;
-    instruction.modifiers = match_modifiers(opcode, statement);
+    Row& row = rows_[&opcode];
+    if (row.opcode == nullptr) row = row_of(opcode);
+    instruction.modifiers = match_modifiers(row, statement);
     if (statement.guard) instruction.guard = decode_guard(*statement.guard);
 
-    const std::vector<Role> roles = parse_pattern(opcode.operands);
     Decoding decoding{instruction, statement};
-    match_operands(roles, uniform, decoding);
+    match_operands(row.roles, uniform, decoding);
     if (opcode.refine != nullptr) opcode.refine(decoding);
-    finish_operands(roles, decoding);
+    finish_operands(row.roles, decoding);
     if (uniform) instruction.op_class = isa::OpClass::kUniform;
     if (opcode.op_class == isa::OpClass::kSetMaxReg)
       registers_ = std::max<unsigned>(registers_, instruction[1].value);
@@ -205,6 +228,7 @@ class Decoder {
   const isa::KernelText& kernel_;
   unsigned registers_ = kernel_.registers;  ///< or more, if a USETMAXREG asks for more
   std::map<std::string, std::uint64_t> labels_;
+  std::unordered_map<const Opcode*, Row> rows_;
   Refusals refusals_;
 };
 

@@ -20,21 +20,6 @@ Bits combine_floats(Reduction reduction, const ReducedType& type, Bits old, Bits
   return flush(numerics::add(format, flush(old), flush(value)));
 }
 
-Bits combine_integers(Reduction reduction, const ReducedType& type, Bits old, Bits value) {
-  const Bits bias = type.is_signed ? Bits{1} << (8 * type.bytes - 1) : 0;
-  const bool less = (old ^ bias) < (value ^ bias);
-  switch (reduction) {
-    case Reduction::kAdd: return old + value;
-    case Reduction::kMin: return less ? old : value;
-    case Reduction::kMax: return less ? value : old;
-    case Reduction::kInc: return old < value ? old + 1 : 0;
-    case Reduction::kDec: return old == 0 || old > value ? value : old - 1;
-    case Reduction::kAnd: return old & value;
-    case Reduction::kOr: return old | value;
-    default: return old ^ value;
-  }
-}
-
 }  // namespace
 
 ReducedType reduced_type(MapElement element) {

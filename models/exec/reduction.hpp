@@ -18,6 +18,21 @@ struct ReducedType {
   [[nodiscard]] bool is_float() const { return format.exponent_bits != 0; }
 };
 
+inline numerics::Bits combine_integers(Reduction reduction, const ReducedType& type, numerics::Bits old, numerics::Bits value) {
+  const numerics::Bits bias = type.is_signed ? numerics::Bits{1} << (8 * type.bytes - 1) : 0;
+  const bool less = (old ^ bias) < (value ^ bias);
+  switch (reduction) {
+    case Reduction::kAdd: return old + value;
+    case Reduction::kMin: return less ? old : value;
+    case Reduction::kMax: return less ? value : old;
+    case Reduction::kInc: return old < value ? old + 1 : 0;
+    case Reduction::kDec: return old == 0 || old > value ? value : old - 1;
+    case Reduction::kAnd: return old & value;
+    case Reduction::kOr: return old | value;
+    default: return old ^ value;
+  }
+}
+
 ReducedType reduced_type(MapElement element);
 
 /// Combines the whole elements in `bytes` bytes of `source` into those at `target`.

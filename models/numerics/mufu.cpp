@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <numeric>
 #include <span>
-#include <vector>
 
 #include "models/numerics/mufu_tables.hpp"
 #include "models/numerics/scalar.hpp"
@@ -28,21 +27,27 @@ constexpr auto kInfinity = static_cast<Word>(kF32.infinity());
 constexpr auto kNan = static_cast<Word>(kF32.nan());
 
 /// The squarer drops the low bits of each partial product.
-std::vector<std::uint16_t> truncated_squares() {
-  std::vector<std::uint16_t> squares(1U << kVariableBits);
-  for (Word x = 0; x < squares.size(); ++x) {
-    Word sum = 0;
-    for_each_bit(x, [&](unsigned bit) { sum += x >> (kVariableBits + 1 - bit); });
-    squares[x] = sum / 2;
-  }
-  return squares;
+Word truncated_square(Word x) {
+  Word sum = 0;
+#pragma GCC unroll 17
+  for (unsigned bit = 0; bit < kVariableBits; ++bit) sum += x >> (kVariableBits + 1 - bit) & -(x >> bit & 1);
+  return sum / 2;
+}
+
+/// Filled at its first use, which takes less time than to load it.
+std::array<std::uint16_t, 1U << kVariableBits> squares;
+
+void fill_squares() {
+  [[maybe_unused]] static const bool kFilled = [] {
+    for (Word x = 0; x < squares.size(); ++x) squares[x] = truncated_square(x);
+    return true;
+  }();
 }
 
 std::int64_t interpolate(std::span<const tables::Segment> table, Word place) {
-  static const std::vector<std::uint16_t> kSquares = truncated_squares();
   const tables::Segment& segment = table[place >> kVariableBits];
   const Word x = place % (1U << kVariableBits);
-  return segment.constant + std::int64_t{segment.linear} * x + std::int64_t{segment.quadratic} * kSquares[x];
+  return segment.constant + std::int64_t{segment.linear} * x + std::int64_t{segment.quadratic} * squares[x];
 }
 
 int exponent_of(Word x) { return static_cast<int>((x & ~kSign) >> kFractionBits) - kF32.bias(); }
@@ -153,22 +158,22 @@ Word on_high_word(Word x) {
   return (y & kSign) | static_cast<Word>(wide) << kHighBits | (y & kFraction) >> kExtraBits;
 }
 
+template <Word (*Function)(Word)>
+[[gnu::flatten]] void on_all(std::span<Word> result, const Word* x) {
+  fill_squares();
+  for (Word& y : result) y = Function(*x++);
+}
+
 /// In the order of `Mufu`.
-constexpr std::array kFunctions{exp2,
-                                log2,
-                                reciprocal,
-                                reciprocal_root,
-                                root,
-                                sine,
-                                cosine,
-                                tanh,
-                                on_high_word<reciprocal, 1>,
-                                on_high_word<reciprocal_root, 2>};
+constexpr std::array kFunctions{on_all<exp2>, on_all<log2>, on_all<reciprocal>, on_all<reciprocal_root>, on_all<root>,
+                                on_all<sine>, on_all<cosine>, on_all<tanh>, on_all<on_high_word<reciprocal, 1>>,
+                                on_all<on_high_word<reciprocal_root, 2>>};
 
 }  // namespace
 
 std::uint32_t mufu(Mufu function, std::uint32_t x) {
-  return kFunctions[static_cast<std::size_t>(function)](x);
+  kFunctions[static_cast<std::size_t>(function)]({&x, 1}, &x);
+  return x;
 }
 
 Bits mufu(Mufu function, Format format, Bits x) {
@@ -178,7 +183,7 @@ Bits mufu(Mufu function, Format format, Bits x) {
 }
 
 void mufu(Mufu function, Lanes& result, const Lanes& x) {
-  std::transform(x.begin(), x.end(), result.begin(), kFunctions[static_cast<std::size_t>(function)]);
+  kFunctions[static_cast<std::size_t>(function)](result, x.data());
 }
 
 }  // namespace fiber::numerics

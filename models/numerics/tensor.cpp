@@ -10,25 +10,13 @@
 #include <cstdint>
 #include <span>
 
-#include "models/numerics/simd_targets.hpp"
-
-// Highway includes this file again for each target.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "models/numerics/tensor.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-#include "models/numerics/simd-inl.hpp"
+#include "models/numerics/simd.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace fiber::numerics::HWY_NAMESPACE {
+namespace fiber::numerics {
+
+#if FIBER_SIMD
 namespace {
-
-#if FIBER_SIMD_TARGET
-
-constexpr std::size_t kColumns = 8;
-/// The lanes of a row, which are one 128-bit block of a host vector.
-constexpr std::size_t kQuad = 4;
 
 constexpr int kLowestExponent = -100;
 constexpr int kHighestExponent = 120;
@@ -123,25 +111,6 @@ Decoder decoder_of(Format input) {
   if (input == kBf16) return decode_register<kBf16>;
   if (input == kTf32) return decode_register<kTf32>;
   return input == kE4m3 ? decode_register<kE4m3> : decode_register<kE5m2>;
-}
-
-/// Orders a register of B by word, and within that even columns before odd: as a quad's accumulators have
-/// them.
-HWY_INLINE void order_by_word(const Lanes& b, Lanes& out) {
-  for (std::size_t at = 0; at < kColumns; at += kWidth) {
-    const Words first = hn::Load(kWords, &b[at]);
-    const Words second = hn::Load(kWords, &b[at + kColumns]);
-    const Words third = hn::Load(kWords, &b[at + 2 * kColumns]);
-    const Words fourth = hn::Load(kWords, &b[at + 3 * kColumns]);
-    const Words low_a = hn::InterleaveLower(kWords, first, third);
-    const Words low_b = hn::InterleaveLower(kWords, second, fourth);
-    const Words high_a = hn::InterleaveUpper(kWords, first, third);
-    const Words high_b = hn::InterleaveUpper(kWords, second, fourth);
-    hn::Store(hn::InterleaveLower(kWords, low_a, low_b), kWords, &out[at]);
-    hn::Store(hn::InterleaveUpper(kWords, low_a, low_b), kWords, &out[at + kColumns]);
-    hn::Store(hn::InterleaveLower(kWords, high_a, high_b), kWords, &out[at + 2 * kColumns]);
-    hn::Store(hn::InterleaveUpper(kWords, high_a, high_b), kWords, &out[at + 3 * kColumns]);
-  }
 }
 
 /// A lane's even column and its odd one.
@@ -321,31 +290,20 @@ void multiply_tiles(TensorArithmetic arithmetic, const MmaShape& shape, const Mm
   }
 }
 
-void vector_mma(TensorArithmetic arithmetic, const MmaShape& shape, const MmaOperands& operands) {
+}  // namespace
+
+void mma(TensorArithmetic arithmetic, const MmaShape& shape, const MmaOperands& operands) {
   if (shape.accumulator == kF16) return multiply_tiles<kF16>(arithmetic, shape, operands);
   multiply_tiles<kF32>(arithmetic, shape, operands);
 }
 
 #else
 
-void vector_mma(TensorArithmetic arithmetic, const MmaShape& shape, const MmaOperands& operands) {
+void mma(TensorArithmetic arithmetic, const MmaShape& shape, const MmaOperands& operands) {
   scalar_mma(arithmetic, shape, operands);
 }
 
 #endif
 
-}  // namespace
-}  // namespace fiber::numerics::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace fiber::numerics {
-
-HWY_EXPORT(vector_mma);
-
-void mma(TensorArithmetic arithmetic, const MmaShape& shape, const MmaOperands& operands) {
-  HWY_DYNAMIC_DISPATCH(vector_mma)(arithmetic, shape, operands);
-}
-
 }  // namespace fiber::numerics
-#endif
+HWY_AFTER_NAMESPACE();

@@ -74,6 +74,8 @@ struct IntegerMmaShape {
 };
 
 void integer_mma(const IntegerMmaShape& shape, const MmaOperands& operands);
+/// The definition, as `scalar_mma` is.
+void scalar_integer_mma(const IntegerMmaShape& shape, const MmaOperands& operands);
 
 /// One tile of f64, of 8 or 16 rows. An element takes two registers, so a pair of them holds four of k. An
 /// output is a chain of fused multiply-adds in the order of k.

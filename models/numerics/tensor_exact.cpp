@@ -73,7 +73,7 @@ Bits fused(Bits a, Bits b, Bits c, Rounding rounding) {
 
 }  // namespace
 
-void integer_mma(const IntegerMmaShape& shape, const MmaOperands& operands) {
+void scalar_integer_mma(const IntegerMmaShape& shape, const MmaOperands& operands) {
   const std::size_t halves = shape.rows / 8;
   std::array<Integers, 16> a;
   for (std::size_t row = 0; row < shape.rows; ++row) {

@@ -1,157 +1,185 @@
+// The host's own IEEE arithmetic, in loops with no branches, for the vectoriser.
 #include "models/numerics/vector.hpp"
 
-#include <cstddef>
+#include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstdint>
 
-#include "models/numerics/scalar.hpp"
-#include "models/numerics/simd_targets.hpp"
-
-// Highway includes this file again for each target.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "models/numerics/vector.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
-
-#include "models/numerics/simd-inl.hpp"
-
-HWY_BEFORE_NAMESPACE();
-namespace fiber::numerics::HWY_NAMESPACE {
+namespace fiber::numerics {
 namespace {
 
-#if FIBER_SIMD_TARGET
+using Word = std::uint32_t;
 
-template <auto Operation, class... Sources>
-void each_lane(Lanes& result, const Sources&... sources) {
-  for (std::size_t i = 0; i < kLanes; i += kWidth) {
-    hn::Store(Operation(hn::Load(kWords, &sources[i])...), kWords, &result[i]);
+constexpr auto kSign = static_cast<Word>(kF32.sign());
+constexpr auto kNan = static_cast<Word>(kF32.nan());
+constexpr auto kOne = static_cast<Word>(kF32.one());
+
+template <class Operation, class... Sources>
+void each_lane(Lanes& result, Operation operation, const Sources&... sources) {
+#pragma GCC ivdep
+  for (unsigned i = 0; i < kLanes; ++i) result[i] = operation(sources[i]...);
+}
+
+float real(Word x) { return std::bit_cast<float>(x); }
+Word bits(float x) { return std::bit_cast<Word>(x); }
+Word gpu_bits(float x) { return std::isnan(x) ? kNan : bits(x); }
+
+/// An exact value, by the f32 that is nearest to it.
+struct Nearest {
+  Word value;
+  Word too_small;  ///< 1 or 0, as to magnitude
+  Word too_large;
+
+  [[nodiscard]] Word directed(Rounding rounding) const {
+    const Word negative = value >> 31;
+    const Word outwards =
+        (negative & Word{rounding == Rounding::kDown}) | (~negative & Word{rounding == Rounding::kUp});
+    return value + (too_small & outwards) - (too_large & ~outwards);
   }
+  /// With the last bit set if it is inexact, so that rounding it again does no harm.
+  [[nodiscard]] Word to_odd() const { return (value - too_large) | too_small | too_large; }
+};
+
+/// Of a + b.
+Nearest nearest_to_sum(double a, double b) {
+  const double sum = a + b;
+  const double part = sum - a;
+  const auto value = static_cast<float>(sum);
+  const double error = (sum - value) + ((a - (sum - part)) + (b - part));
+  // No f32 is this small, and a product of two is not: so the sign of a tiny error survives the conversion.
+  const auto excess = static_cast<float>(error * 0x1p200) * std::copysign(1.0F, value);
+  return {gpu_bits(value), Word{excess > 0}, Word{excess < 0}};
 }
 
-Words gpu_bits(Floats x) {
-  return hn::IfThenElse(hn::RebindMask(kWords, hn::IsNaN(x)), splat(kF32.nan()), bits(x));
+Nearest nearest_to_fma(Word a, Word b, Word c) { return nearest_to_sum(double{real(a)} * real(b), real(c)); }
+
+Word directed_fma(Word a, Word b, Word c, Rounding rounding) {
+  const Word result = nearest_to_fma(a, b, c).directed(rounding);
+  // Rounded down, a sum that cancels is -0.
+  const Word sign_of_zero = rounding == Rounding::kDown ? ((a ^ b) | c) & kSign : 0;
+  const bool cancels = static_cast<float>((double{real(a)} * real(b) + real(c)) * 0x1p200) == 0;
+  return result | (cancels ? sign_of_zero : 0);
 }
 
-/// a * b + c of f16 values, with the last bit set if inexact, so that rounding it again does no harm.
-Floats fma_to_odd(Floats a, Floats b, Floats c) {
-  const Floats product = a * b;
-  const Floats sum = product + c;
-  const Floats part = sum - product;
-  const Floats error = (product - (sum - part)) + (c - part);
-  const Words truncated = bits(sum) - hn::ShiftRight<31>(bits(sum) ^ bits(error));
-  return hn::IfThenElse(hn::Abs(error) > hn::Zero(kFloats), floats(truncated | splat(1)), sum);
+/// The addend that leaves a product as it is.
+Word zero_for(Word a, Word b) { return (a ^ b) & kSign; }
+
+Word to_bf16(Word x) { return std::isnan(real(x)) ? kBf16.nan() : (x + 0x7fff + (x >> 16 & 1)) >> 16; }
+
+/// `operation` on f32 values, for both halves.
+template <class Operation>
+auto on_bf16_pairs(Operation operation) {
+  return [=](auto... words) {
+    return to_bf16(operation((words & 0xffff'0000)...)) << 16 | to_bf16(operation((words << 16)...));
+  };
 }
-
-Words to_bf16(Words x) {
-  const Words rounded = hn::ShiftRight<16>(x + splat(0x7fff) + (hn::ShiftRight<16>(x) & splat(1)));
-  return hn::IfThenElse(hn::RebindMask(kWords, hn::IsNaN(floats(x))), splat(kBf16.nan()), rounded);
-}
-
-Words add32(Words a, Words b) { return gpu_bits(floats(a) + floats(b)); }
-Words mul32(Words a, Words b) { return gpu_bits(floats(a) * floats(b)); }
-Words fma32(Words a, Words b, Words c) { return gpu_bits(hn::MulAdd(floats(a), floats(b), floats(c))); }
-Words widen(Words a) { return gpu_bits(low_f16(a)); }
-Words pack16(Words high, Words low) {
-  return to_f16x2(floats(gpu_bits(floats(high))), floats(gpu_bits(floats(low))));
-}
-Words pack_b16(Words high, Words low) { return hn::ShiftLeft<16>(to_bf16(high)) | to_bf16(low); }
-
-// f32 has more than twice f16's precision, so a sum or product may be rounded twice.
-Words add16(Words a, Words b) {
-  return pack16(bits(high_f16(a) + high_f16(b)), bits(low_f16(a) + low_f16(b)));
-}
-Words mul16(Words a, Words b) {
-  return pack16(bits(high_f16(a) * high_f16(b)), bits(low_f16(a) * low_f16(b)));
-}
-Words fma16(Words a, Words b, Words c) {
-  return pack16(bits(fma_to_odd(high_f16(a), high_f16(b), high_f16(c))),
-                bits(fma_to_odd(low_f16(a), low_f16(b), low_f16(c))));
-}
-
-#else
-
-template <auto Operation, class... Sources>
-void each_lane(Lanes& result, const Sources&... sources) {
-  for (std::size_t i = 0; i < kLanes; ++i) result[i] = static_cast<std::uint32_t>(Operation(sources[i]...));
-}
-
-Bits low(Bits x) { return x & 0xffff; }
-Bits high(Bits x) { return x >> 16; }
-Bits join(Bits upper, Bits lower) { return upper << 16 | lower; }
-
-Bits add32(Bits a, Bits b) { return add(kF32, a, b); }
-Bits mul32(Bits a, Bits b) { return mul(kF32, a, b); }
-Bits fma32(Bits a, Bits b, Bits c) { return fma(kF32, a, b, c); }
-Bits widen(Bits a) { return convert(kF32, kF16, low(a)); }
-Bits pack16(Bits a, Bits b) { return join(convert(kF16, kF32, a), convert(kF16, kF32, b)); }
-Bits pack_b16(Bits a, Bits b) { return join(convert(kBf16, kF32, a), convert(kBf16, kF32, b)); }
-Bits add16(Bits a, Bits b) { return join(add(kF16, high(a), high(b)), add(kF16, low(a), low(b))); }
-Bits mul16(Bits a, Bits b) { return join(mul(kF16, high(a), high(b)), mul(kF16, low(a), low(b))); }
-Bits fma16(Bits a, Bits b, Bits c) {
-  return join(fma(kF16, high(a), high(b), high(c)), fma(kF16, low(a), low(b), low(c)));
-}
-
-#endif
-
-void add_f32_lanes(Lanes& d, const Lanes& a, const Lanes& b) { each_lane<add32>(d, a, b); }
-void mul_f32_lanes(Lanes& d, const Lanes& a, const Lanes& b) { each_lane<mul32>(d, a, b); }
-void fma_f32_lanes(Lanes& d, const Lanes& a, const Lanes& b, const Lanes& c) { each_lane<fma32>(d, a, b, c); }
-void add_f16_lanes(Lanes& d, const Lanes& a, const Lanes& b) { each_lane<add16>(d, a, b); }
-void mul_f16_lanes(Lanes& d, const Lanes& a, const Lanes& b) { each_lane<mul16>(d, a, b); }
-void fma_f16_lanes(Lanes& d, const Lanes& a, const Lanes& b, const Lanes& c) { each_lane<fma16>(d, a, b, c); }
-void widen_lanes(Lanes& d, const Lanes& a) { each_lane<widen>(d, a); }
-void pack_f16_lanes(Lanes& d, const Lanes& a, const Lanes& b) { each_lane<pack16>(d, a, b); }
-void pack_bf16_lanes(Lanes& d, const Lanes& a, const Lanes& b) { each_lane<pack_b16>(d, a, b); }
 
 }  // namespace
-}  // namespace fiber::numerics::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace fiber::numerics {
-
-HWY_EXPORT(add_f32_lanes);
-HWY_EXPORT(mul_f32_lanes);
-HWY_EXPORT(fma_f32_lanes);
-HWY_EXPORT(add_f16_lanes);
-HWY_EXPORT(mul_f16_lanes);
-HWY_EXPORT(fma_f16_lanes);
-HWY_EXPORT(widen_lanes);
-HWY_EXPORT(pack_f16_lanes);
-HWY_EXPORT(pack_bf16_lanes);
-
-void add_f32(Lanes& result, const Lanes& a, const Lanes& b) {
-  HWY_DYNAMIC_DISPATCH(add_f32_lanes)(result, a, b);
+void add_f32(Lanes& result, const Lanes& a, const Lanes& b, Rounding rounding) {
+  if (rounding == Rounding::kNearestEven)
+    return each_lane(result, [](Word x, Word y) { return gpu_bits(real(x) + real(y)); }, a, b);
+  each_lane(result, [=](Word x, Word y) { return directed_fma(x, kOne, y, rounding); }, a, b);
 }
 
-void mul_f32(Lanes& result, const Lanes& a, const Lanes& b) {
-  HWY_DYNAMIC_DISPATCH(mul_f32_lanes)(result, a, b);
+void mul_f32(Lanes& result, const Lanes& a, const Lanes& b, Rounding rounding) {
+  if (rounding == Rounding::kNearestEven)
+    return each_lane(result, [](Word x, Word y) { return gpu_bits(real(x) * real(y)); }, a, b);
+  each_lane(result, [=](Word x, Word y) { return directed_fma(x, y, zero_for(x, y), rounding); }, a, b);
 }
 
-void fma_f32(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c) {
-  HWY_DYNAMIC_DISPATCH(fma_f32_lanes)(result, a, b, c);
+void fma_f32(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c, Rounding rounding) {
+  const auto fused = [](Word x, Word y, Word z) { return gpu_bits(std::fma(real(x), real(y), real(z))); };
+  if (rounding == Rounding::kNearestEven) return each_lane(result, fused, a, b, c);
+  each_lane(result, [=](Word x, Word y, Word z) { return directed_fma(x, y, z, rounding); }, a, b, c);
 }
 
-void add_f16x2(Lanes& result, const Lanes& a, const Lanes& b) {
-  HWY_DYNAMIC_DISPATCH(add_f16_lanes)(result, a, b);
+// f32 has more than twice bf16's precision, so a sum may be rounded twice.
+void add_bf16x2(Lanes& result, const Lanes& a, const Lanes& b) {
+  each_lane(result, on_bf16_pairs([](Word x, Word y) { return bits(real(x) + real(y)); }), a, b);
 }
 
-void mul_f16x2(Lanes& result, const Lanes& a, const Lanes& b) {
-  HWY_DYNAMIC_DISPATCH(mul_f16_lanes)(result, a, b);
+void mul_bf16x2(Lanes& result, const Lanes& a, const Lanes& b) {
+  const auto product = [](Word x, Word y) { return nearest_to_fma(x, y, zero_for(x, y)).to_odd(); };
+  each_lane(result, on_bf16_pairs(product), a, b);
 }
 
-void fma_f16x2(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c) {
-  HWY_DYNAMIC_DISPATCH(fma_f16_lanes)(result, a, b, c);
-}
-
-void widen_f16(Lanes& result, const Lanes& a) { HWY_DYNAMIC_DISPATCH(widen_lanes)(result, a); }
-
-void pack_f16x2(Lanes& result, const Lanes& high, const Lanes& low) {
-  HWY_DYNAMIC_DISPATCH(pack_f16_lanes)(result, high, low);
+void fma_bf16x2(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c) {
+  const auto fused = [](Word x, Word y, Word z) { return nearest_to_fma(x, y, z).to_odd(); };
+  each_lane(result, on_bf16_pairs(fused), a, b, c);
 }
 
 void pack_bf16x2(Lanes& result, const Lanes& high, const Lanes& low) {
-  HWY_DYNAMIC_DISPATCH(pack_bf16_lanes)(result, high, low);
+  each_lane(result, [](Word x, Word y) { return to_bf16(x) << 16 | to_bf16(y); }, high, low);
+}
+
+void widen(Lanes& result, Format from, const Lanes& a) {
+  if (from == kF16) return widen_f16(result, a);
+  const auto all = static_cast<Word>(from.nan());
+  const auto max_finite = static_cast<Word>(from.max_finite());
+  const Word infinity = from.has_infinity ? from.infinity() : 0;
+  const unsigned shift = kF32.fraction_bits - from.fraction_bits - from.padding_bits;
+  const float scale = std::ldexp(1.0F, kF32.bias() - from.bias());
+  const auto widened = [=](Word x) {
+    const Word size = x & all;
+    const Word sign = x << (32 - from.width()) & kSign;
+    const Word special = size == infinity ? sign | static_cast<Word>(kF32.infinity()) : kNan;
+    return size > max_finite ? special : sign | bits(real(size << shift) * scale);
+  };
+  each_lane(result, widened, a);
+}
+
+void narrow(Lanes& result, Format to, const Lanes& a) {
+  const unsigned lost = kF32.fraction_bits - to.fraction_bits;
+  const Word rebias = static_cast<Word>(kF32.bias() - to.bias()) << to.fraction_bits;
+  const float min_normal = std::ldexp(1.0F, to.min_exponent());
+  // Its last place is that of the subnormals, so adding it rounds them.
+  const float aligner = std::ldexp(min_normal, static_cast<int>(lost));
+  const Word limit = (to.has_infinity ? to.infinity() : to.max_finite()) >> to.padding_bits;
+  const auto nan = static_cast<Word>(to.nan());
+  const auto narrowed = [=](Word x) {
+    const Word size = x & ~kSign;
+    const Word normal = ((size + (1U << (lost - 1)) - 1 + (size >> lost & 1)) >> lost) - rebias;
+    const Word subnormal = bits(real(size) + aligner) - bits(aligner);
+    const Word fields = std::min(real(size) < min_normal ? subnormal : normal, limit);
+    return std::isnan(real(x)) ? nan : (x & kSign) >> (32 - to.width()) | fields << to.padding_bits;
+  };
+  each_lane(result, narrowed, a);
+}
+
+void round_f32_to_integral(Lanes& result, const Lanes& a, Rounding rounding) {
+  const auto by = [&](auto round) { each_lane(result, [=](Word x) { return gpu_bits(round(real(x))); }, a); };
+  switch (rounding) {
+    case Rounding::kNearestEven: return by([](float x) { return std::nearbyint(x); });
+    case Rounding::kDown: return by([](float x) { return std::floor(x); });
+    case Rounding::kUp: return by([](float x) { return std::ceil(x); });
+    case Rounding::kTowardZero: return by([](float x) { return std::trunc(x); });
+  }
+}
+
+void f32_to_integer(Lanes& result, IntegerType to, const Lanes& a, Rounding rounding) {
+  round_f32_to_integral(result, a, rounding);
+  const double count = std::ldexp(1.0, to.width);
+  const double lowest = to.is_signed ? -count / 2 : 0;
+  // Hosts convert whole vectors only to signed integers.
+  const Word bias = to.is_signed ? 0 : kSign;
+  const auto converted = [=](Word x) {
+    const double whole = std::clamp<double>(real(x == kNan ? 0 : x), lowest, lowest + count - 1);
+    return static_cast<Word>(static_cast<std::int32_t>(whole - bias)) + bias;
+  };
+  each_lane(result, converted, result);
+}
+
+void f32_from_integer(Lanes& result, IntegerType from, const Lanes& a, Rounding rounding) {
+  const Word mask = ~Word{0} >> (32 - from.width);
+  const Word sign = from.is_signed ? Word{1} << (from.width - 1) : 0;
+  const auto nearest = [=](Word x) {
+    const auto biased = static_cast<std::int32_t>((x & mask) ^ sign ^ kSign);
+    return nearest_to_sum(biased, 0x1p31 - sign);
+  };
+  if (rounding == Rounding::kNearestEven) return each_lane(result, [=](Word x) { return nearest(x).value; }, a);
+  each_lane(result, [=](Word x) { return nearest(x).directed(rounding); }, a);
 }
 
 }  // namespace fiber::numerics
-#endif

@@ -70,6 +70,25 @@ Region find_region(const Context& context, Space space, unsigned lane, std::uint
   fault_beyond(context, space, lane, address, region.size);
 }
 
+/// Nearly always, all lanes are aligned and in the first one's region. False, with nothing done, if not.
+bool locate_together(const Context& context, const MemoryAccess& access, HostAddresses& hosts) {
+  const unsigned first = std::countr_zero(access.lanes);
+  if (access.lanes == 0 || (access.address[first] & (access.bytes - 1)) != 0) return false;
+  const Region region = find_region(context, access.space, first, access.address[first], access.bytes);
+  const std::uint64_t last = region.size - access.bytes;
+  const std::uint64_t lanes = access.lanes;
+  std::array<std::uint64_t, kLanes> offsets;
+  std::uint64_t flaws = 0;
+  for (std::uint64_t lane = 0; lane < kLanes; ++lane) {
+    offsets[lane] = (access.address[lane] - region.address) & -(lanes >> lane & 1);
+    flaws |= (offsets[lane] | (last - offsets[lane])) >> 63 | (offsets[lane] & (access.bytes - 1));
+  }
+  if (flaws != 0 || (region.address & (access.bytes - 1)) != 0) return false;
+  std::uint8_t* start = region.host;
+  for (unsigned lane = 0; lane < kLanes; ++lane, start += region.lane_stride) hosts[lane] = start + offsets[lane];
+  return true;
+}
+
 void locate_in_space(const Context& context, const MemoryAccess& access, HostAddresses& hosts) {
   const unsigned bytes = access.bytes;
   Region region;
@@ -121,8 +140,8 @@ void compute_addresses(const Context& context, const Operand& address, Addressin
   std::uint64_t offset = address.value;
   if (address.uniform != isa::kURZ)
     offset += std::uint64_t{uniform[address.uniform + 1]} << 32 | uniform[address.uniform];
-  const WideLanes base{low, address.width == 2 ? context.source_register(address, 1) : Lanes{}};
-  for (unsigned i = 0; i < kLanes; ++i) access.address[i] = base[i] + offset;
+  const Lanes& high = address.width == 2 ? context.source_register(address, 1) : kZeroLanes;
+  for (unsigned i = 0; i < kLanes; ++i) access.address[i] = (std::uint64_t{high[i]} << 32 | low[i]) + offset;
 }
 
 LaneMask lanes_in(Space space, const MemoryAccess& generic) {
@@ -134,10 +153,10 @@ LaneMask lanes_in(Space space, const MemoryAccess& generic) {
 }
 
 HostAddresses locate(const Context& context, Addressing addressing, MemoryAccess& access) {
-  HostAddresses hosts{};
+  HostAddresses hosts;
   if (addressing == Addressing::kGeneric) {
     locate_generic(context, access, hosts);
-  } else {
+  } else if (!locate_together(context, access, hosts)) {
     locate_in_space(context, access, hosts);
   }
   return hosts;

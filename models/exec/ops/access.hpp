@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "models/exec/ops/common.hpp"
 
@@ -10,6 +11,16 @@ namespace fiber::exec {
 
 /// Where each lane's bytes are. Only the lanes of the access are set.
 using HostAddresses = std::array<std::uint8_t*, kLanes>;
+
+/// A lane's part of an LDGSTS: 4, 8 or 16 bytes. A size that the compiler knows saves a call.
+inline void copy_element(std::uint8_t* to, const std::uint8_t* from, unsigned bytes) {
+  if (bytes == 16) {
+    std::memcpy(to, from, 16);
+  } else {
+    std::memcpy(to, from, 4);
+    std::memcpy(to + bytes - 4, from + bytes - 4, 4);
+  }
+}
 
 /// What an opcode addresses: one space, or whichever each generic address falls in.
 enum class Addressing : std::uint8_t { kShared, kGlobal, kLocal, kGeneric };

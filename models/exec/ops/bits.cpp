@@ -69,18 +69,27 @@ unsigned limited(const Instruction& in, std::uint32_t count, unsigned limit = 32
 
 /// Shifts c:a by b, and keeps the low or the high word. The type gives the longest shift, and the fill.
 void shf(const Instruction& in, Context& context) {
-  const WideLanes value{context.read(in[1]), context.read(in[3])};
+  const Lanes& low = context.read(in[1]);
+  const Lanes& high = context.read(in[3]);
   const Lanes& count = context.read(in[2]);
   const bool left = in.modifiers.mode == 0;
   const bool arithmetic = !left && in.modifiers.type % 2 == 0;
   const unsigned limit = in.modifiers.type < 2 ? 32 : 64;
-  const unsigned drop = in.modifiers.high != 0 ? 32 : 0;
-  context.write(in[0], each_lane([&](unsigned i) -> std::uint64_t {
-                  const unsigned by = limited(in, count[i], limit);
-                  if (arithmetic) return static_cast<std::int64_t>(value[i]) >> std::min(by, 63U) >> drop;
-                  if (by == 64) return 0;
-                  return (left ? value[i] << by : value[i] >> by) >> drop;
-                }));
+  // The result is 32 bits of fill:c:a:0:0, from this bit up.
+  const auto start_of = [&](unsigned lane) {
+    const unsigned by = limited(in, count[lane], limit);
+    return (left ? 64 - by : 64 + by) + (in.modifiers.high != 0 ? 32 : 0);
+  };
+  const Lanes& fill = arithmetic ? changed(context, high, [](std::uint32_t x) { return -(x >> 31); }) : kZeroLanes;
+  const std::array words{&kZeroLanes, &kZeroLanes, &low, &high, &fill, &fill, &fill};
+  const auto extract = [&](unsigned lane, unsigned start) {
+    return (*words[start / 32])[lane] >> start % 32 | (*words[start / 32 + 1])[lane] << 1 << (31 - start % 32);
+  };
+  if (is_scalar(in[2])) {
+    context.write(in[0], each_lane([&, start = start_of(0)](unsigned i) { return extract(i, start); }));
+  } else {
+    context.write(in[0], each_lane([&](unsigned i) { return extract(i, start_of(i)); }));
+  }
 }
 
 /// For each of PRMT's special modes, the general selectors that the low two bits of its own stand for.
@@ -95,20 +104,19 @@ constexpr std::array<std::array<std::uint16_t, 4>, 6> kPermutations{{
 
 /// Each nibble of b picks a byte of c:a, or with its top bit that byte's sign.
 void prmt(const Instruction& in, Context& context) {
-  const WideLanes bytes{context.read(in[1]), context.read(in[3])};
-  const Lanes& b = context.read(in[2]);
+  const Lanes& low = context.read(in[1]);
+  const Lanes& high = context.read(in[3]);
   const unsigned mode = in.modifiers.mode;
-  context.write(in[0], each_lane([&](unsigned i) {
-                  const std::uint32_t selectors = mode == 0 ? b[i] : kPermutations[mode - 1][b[i] % 4];
-                  std::uint32_t result = 0;
-                  for (unsigned place = 0; place < 4; ++place) {
-                    const unsigned selector = selectors >> 4 * place;
-                    const auto byte = static_cast<std::int8_t>(bytes[i] >> 8 * (selector % 8));
-                    result |= (static_cast<std::uint32_t>((selector & 8) != 0 ? byte >> 7 : byte) & 0xff)
-                              << 8 * place;
-                  }
-                  return result;
-                }));
+  const Lanes& b = context.read(in[2]);
+  const Lanes& selectors =
+      mode == 0 ? b : changed(context, b, [&](std::uint32_t x) { return kPermutations[mode - 1][x % 4]; });
+  const auto byte_at = [&](unsigned lane, unsigned place) {
+    const unsigned selector = selectors[lane] >> 4 * place;
+    const std::uint32_t word = low[lane] ^ ((low[lane] ^ high[lane]) & -(selector >> 2 & 1));
+    const auto at_top = static_cast<std::int32_t>(word << 8 * (~selector % 4));
+    return static_cast<std::uint32_t>(at_top >> (-(selector >> 3 & 1) & 7)) >> 24 << 8 * place;
+  };
+  context.write(in[0], each_lane([&](unsigned i) { return byte_at(i, 0) | byte_at(i, 1) | byte_at(i, 2) | byte_at(i, 3); }));
 }
 
 void refuse_negation(Decoding& decoding) {

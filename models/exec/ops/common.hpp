@@ -1,7 +1,7 @@
 // Modifiers and helpers that several families share.
 #pragma once
 
-#include <compare>
+#include <cmath>
 
 #include "models/exec/context.hpp"
 #include "models/exec/opcode.hpp"
@@ -36,6 +36,8 @@ inline numerics::Rounding rounding_of(const Instruction& in) {
   return static_cast<numerics::Rounding>(in.modifiers.rounding);
 }
 
+inline bool rounds_to_nearest(const Instruction& in) { return rounding_of(in) == numerics::Rounding::kNearestEven; }
+
 inline numerics::Underflow underflow_of(const Instruction& in) {
   return in.modifiers.ftz != 0 ? numerics::Underflow::kFlush : numerics::Underflow::kGradual;
 }
@@ -53,11 +55,9 @@ inline std::uint32_t extend_low(std::uint32_t value, unsigned bits, bool as_sign
 }
 
 /// By `kFloatCompare`.
-inline bool satisfies(const Instruction& in, std::partial_ordering order) {
-  unsigned outcome = 8;
-  if (std::is_lt(order)) outcome = 1;
-  if (std::is_eq(order)) outcome = 2;
-  if (std::is_gt(order)) outcome = 4;
+template <class Real>
+bool satisfies(const Instruction& in, Real a, Real b) {
+  const unsigned outcome = (a < b ? 1 : 0) | (a == b ? 2 : 0) | (a > b ? 4 : 0) | (std::isunordered(a, b) ? 8 : 0);
   return (in.modifiers.compare & outcome) != 0;
 }
 
@@ -78,10 +78,18 @@ inline void set_outcome(const Instruction& in, Context& context, LaneMask outcom
 /// `value` with `change` applied to each lane.
 template <class Change>
 const Lanes& changed(const Context& context, const Lanes& value, Change change) {
-  return context.temporary() = each_lane([&](unsigned i) { return change(value[i]); });
+  Lanes& result = context.temporary();
+#pragma GCC ivdep
+  for (unsigned lane = 0; lane < kLanes; ++lane) result[lane] = change(value[lane]);
+  return result;
 }
 
 inline constexpr std::uint32_t kSignBit = 0x8000'0000;
+
+/// `flush_subnormal` in 32 bits, for the vectoriser.
+inline std::uint32_t flushed_f32(std::uint32_t x) {
+  return (x & static_cast<std::uint32_t>(numerics::kF32.infinity())) == 0 ? x & kSignBit : x;
+}
 
 /// Applies an operand's || and - to floats whose sign bits are `signs`.
 inline const Lanes& with_signs(const Context& context, const Operand& source, const Lanes& value,

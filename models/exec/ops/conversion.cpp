@@ -40,9 +40,30 @@ Bits float_source(const Instruction& in, Format format, Bits x) {
   return flush_if_asked(in, format, x);
 }
 
+/// A source of at most 32 bits, as f32.
+Lanes widened_source(const Instruction& in, const Context& context, Format from) {
+  const Lanes& source = context.read(in[1]);
+  const auto sign = static_cast<std::uint32_t>(from.sign());
+  const std::uint32_t keep = in[1].absolute ? ~sign : ~0U;
+  const std::uint32_t flip = in[1].negate ? sign : 0;
+  const unsigned part = 8 * in[1].variant;
+  Lanes value = each_lane([&](unsigned i) { return (source[i] >> part & keep) ^ flip; });
+  if (from != numerics::kF32) {
+    numerics::widen(value, from, value);
+  } else if (in.modifiers.ftz != 0) {
+    for (std::uint32_t& word : value) word = flushed_f32(word);
+  }
+  return value;
+}
+
 void f2f(const Instruction& in, Context& context) {
   const Format to = kFloats[in.modifiers.type];
   const Format from = kFloats[in.modifiers.source_type];
+  if (from == numerics::kF32 && to.width() == 16 && rounds_to_nearest(in)) {
+    Lanes value = widened_source(in, context, from);
+    numerics::narrow(value, to, value);
+    return context.write(in[0], value);
+  }
   convert_lanes(in, context, from.width(), [&](Bits x) {
     return flush_if_asked(in, to, numerics::convert(to, from, float_source(in, from, x), rounding_of(in)));
   });
@@ -50,6 +71,11 @@ void f2f(const Instruction& in, Context& context) {
 
 void frnd(const Instruction& in, Context& context) {
   const Format format = kFloats[in.modifiers.type];
+  if (format == numerics::kF32) {
+    Lanes value = widened_source(in, context, format);
+    numerics::round_f32_to_integral(value, value, rounding_of(in));
+    return context.write(in[0], value);
+  }
   convert_lanes(in, context, format.width(), [&](Bits x) {
     return numerics::round_to_integral(format, float_source(in, format, x), rounding_of(in));
   });
@@ -57,6 +83,11 @@ void frnd(const Instruction& in, Context& context) {
 
 void f2i(const Instruction& in, Context& context) {
   const Format from = kFloats[in.modifiers.source_type];
+  if (from.width() <= 32 && kIntegers[in.modifiers.type].width <= 32) {
+    Lanes value = widened_source(in, context, from);
+    numerics::f32_to_integer(value, kIntegers[in.modifiers.type], value, rounding_of(in));
+    return context.write(in[0], value);
+  }
   convert_lanes(in, context, from.width(), [&](Bits x) {
     return numerics::to_integer(kIntegers[in.modifiers.type], from, float_source(in, from, x),
                                 rounding_of(in));
@@ -65,6 +96,12 @@ void f2i(const Instruction& in, Context& context) {
 
 void i2f(const Instruction& in, Context& context) {
   const IntegerType from = kIntegers[in.modifiers.source_type];
+  if (from.width <= 32 && kFloats[in.modifiers.type] == numerics::kF32) {
+    const Lanes& source = context.read(in[1]);
+    Lanes value = each_lane([&, part = 8 * in[1].variant](unsigned i) { return source[i] >> part; });
+    numerics::f32_from_integer(value, from, value, rounding_of(in));
+    return context.write(in[0], value);
+  }
   convert_lanes(in, context, from.width, [&](Bits x) {
     return numerics::from_integer(kFloats[in.modifiers.type], from, x, rounding_of(in));
   });
@@ -108,12 +145,24 @@ constexpr std::array kPackedFormats{numerics::kF16, numerics::kBf16, numerics::k
                                     numerics::kE5m2};
 constexpr std::array kUnpackedFormats{numerics::kF32, numerics::kF16, numerics::kE4m3, numerics::kE5m2};
 
-Bits repack(const Instruction& in, Bits x) {
+/// Of the value at bit `place` of each lane.
+Lanes repack(const Instruction& in, const Lanes& source, unsigned place) {
   const Format to = kPackedFormats[in.modifiers.type];
   const Format from = kUnpackedFormats[in.modifiers.source_type];
-  x = numerics::convert(to, from, x & ((Bits{1} << from.width()) - 1), rounding_of(in));
-  if (in.modifiers.saturate != 0) x = numerics::clamp_to_finite(to, x);
-  return in.modifiers.relu != 0 ? numerics::relu(to, x) : x;
+  Lanes value = each_lane([&](unsigned i) { return source[i] >> place; });
+  if (from != numerics::kF32) numerics::widen(value, from, value);
+  if (rounds_to_nearest(in)) {
+    numerics::narrow(value, to, value);
+  } else {
+    for (std::uint32_t& x : value) x = numerics::convert(to, numerics::kF32, x, rounding_of(in));
+  }
+  if (in.modifiers.saturate != 0 && to.has_infinity) {
+    for (std::uint32_t& x : value) x = numerics::clamp_to_finite(to, x);
+  }
+  if (in.modifiers.relu != 0) {
+    for (std::uint32_t& x : value) x = numerics::relu(to, x);
+  }
+  return value;
 }
 
 /// Converts b into the lowest place, and a or the next value in b into the one above. The low half of c, or
@@ -125,11 +174,13 @@ void f2fp(const Instruction& in, Context& context) {
   const unsigned mode = in.modifiers.mode;
   const unsigned to_bits = kPackedFormats[in.modifiers.type].width();
   const unsigned from_bits = kUnpackedFormats[in.modifiers.source_type].width();
-  context.write(in[0], each_lane([&](unsigned i) {
-                  const Bits low = b[i] >> 8 * in[2].variant;
-                  const Bits high = mode <= kPackAbMergeC ? a[i] : low >> from_bits;
-                  const Bits second = mode == kMergeC || mode == kPackB ? 0 : repack(in, high);
-                  return Bits{c[i]} >> 8 * in[3].variant << 16 | second << to_bits | repack(in, low);
+  const unsigned place = 8 * in[2].variant;
+  const Lanes first = repack(in, b, place);
+  Lanes second{};
+  if (mode != kMergeC && mode != kPackB)
+    second = mode <= kPackAbMergeC ? repack(in, a, 0) : repack(in, b, place + from_bits);
+  context.write(in[0], each_lane([&, kept = 8 * in[3].variant](unsigned i) {
+                  return c[i] >> kept << 16 | second[i] << to_bits % 32 | first[i];
                 }));
 }
 
@@ -197,11 +248,19 @@ void f2ip(const Instruction& in, Context& context) {
   const Lanes& a = read_f32(context, in[1]);
   const Lanes& b = read_f32(context, in[2]);
   const Lanes& c = context.read(in[3]);
-  const auto narrow = [&](Bits x) {
-    if (in.modifiers.relu != 0) x = numerics::relu(numerics::kF32, x);
-    return numerics::to_integer(kIntegers[in.modifiers.type], numerics::kF32, x, rounding_of(in)) & 0xff;
+  const auto narrow = [&](const Lanes& source) {
+    Lanes x = source;
+    if (in.modifiers.relu != 0) {
+      for (std::uint32_t& word : x) word = (word & kSignBit) != 0 ? 0 : word;
+    }
+    numerics::f32_to_integer(x, kIntegers[in.modifiers.type], x, rounding_of(in));
+    return x;
   };
-  context.write(in[0], each_lane([&](unsigned i) { return c[i] << 16 | narrow(a[i]) << 8 | narrow(b[i]); }));
+  const Lanes high = narrow(a);
+  const Lanes low = narrow(b);
+  context.write(in[0], each_lane([&](unsigned i) {
+                  return c[i] << 16 | (high[i] & 0xff) << 8 | (low[i] & 0xff);
+                }));
 }
 
 constexpr Choice kToFloat{&Modifiers::type, kFloatWords};

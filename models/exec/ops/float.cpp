@@ -1,5 +1,7 @@
 // Arithmetic and comparisons in f32 and f64.
+#include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "models/exec/ops/common.hpp"
 #include "models/numerics/mufu.hpp"
@@ -14,10 +16,10 @@ using numerics::kF64;
 
 const Lanes& flushed_if_asked(const Instruction& in, const Context& context, const Lanes& value) {
   if (in.modifiers.ftz == 0) return value;
-  return changed(context, value, [](std::uint32_t word) { return numerics::flush_subnormal(kF32, word); });
+  return changed(context, value, [](std::uint32_t word) { return flushed_f32(word); });
 }
 
-const Lanes& read_f32(const Instruction& in, const Context& context, unsigned role) {
+[[gnu::always_inline]] inline const Lanes& read_f32(const Instruction& in, const Context& context, unsigned role) {
   return flushed_if_asked(in, context, with_signs(context, in[role], context.read(in[role])));
 }
 
@@ -37,8 +39,6 @@ void write_f32(const Instruction& in, Context& context, Lanes& result) {
   context.write(in[0], flushed_if_asked(in, context, result));
 }
 
-bool rounds_to_nearest(const Instruction& in) { return rounding_of(in) == numerics::Rounding::kNearestEven; }
-
 /// The whole-vector forms underflow gradually, which can round a product that .FTZ flushes up to a normal
 /// number.
 bool may_be_unflushed(const Instruction& in, const Lanes& result) {
@@ -51,11 +51,7 @@ void fadd(const Instruction& in, Context& context) {
   const Lanes& a = read_f32(in, context, 1);
   const Lanes& b = read_f32(in, context, 2);
   Lanes result;
-  if (rounds_to_nearest(in)) {
-    numerics::add_f32(result, a, b);
-  } else {
-    result = each_lane([&](unsigned i) { return numerics::add(kF32, a[i], b[i], rounding_of(in)); });
-  }
+  numerics::add_f32(result, a, b, rounding_of(in));
   write_f32(in, context, result);
 }
 
@@ -65,9 +61,8 @@ void fmul(const Instruction& in, Context& context) {
   const Lanes& a = read_factor(in, context, 1);
   const Lanes& b = read_factor(in, context, 2);
   Lanes result;
-  const bool whole_vector = rounds_to_nearest(in) && scale == 0;
-  if (whole_vector) numerics::mul_f32(result, a, b);
-  if (!whole_vector || may_be_unflushed(in, result)) {
+  numerics::mul_f32(result, a, b, rounding_of(in));
+  if (scale != 0 || may_be_unflushed(in, result)) {
     result = each_lane([&](unsigned i) {
       return numerics::mul_scaled(kF32, a[i], b[i], scale, rounding_of(in), underflow_of(in));
     });
@@ -80,12 +75,28 @@ void ffma(const Instruction& in, Context& context) {
   const Lanes& b = read_factor(in, context, 2);
   const Lanes& c = read_f32(in, context, 3);
   Lanes result;
-  if (rounds_to_nearest(in)) numerics::fma_f32(result, a, b, c);
-  if (!rounds_to_nearest(in) || may_be_unflushed(in, result)) {
+  numerics::fma_f32(result, a, b, c, rounding_of(in));
+  if (may_be_unflushed(in, result)) {
     result = each_lane(
         [&](unsigned i) { return numerics::fma(kF32, a[i], b[i], c[i], rounding_of(in), underflow_of(in)); });
   }
   write_f32(in, context, result);
+}
+
+/// An FADD, FMUL or FFMA with no modifier but a rounding, which is most of what most kernels run.
+template <auto kOperation, Instruction::Semantics kGeneral, unsigned... kRoles>
+void plain(const Instruction& in, Context& context) {
+  const std::array sources{&with_signs(context, in[kRoles], context.read(in[kRoles]))...};
+  Lanes* result = context.whole_register(in[0]);
+  if (result == nullptr) return kGeneral(in, context);
+  kOperation(*result, *sources[kRoles - 1]..., rounding_of(in));
+}
+
+template <auto kOperation, Instruction::Semantics kGeneral, unsigned... kRoles>
+void refine_plain(Decoding& decoding) {
+  const Modifiers& modifiers = decoding.modifiers();
+  if (modifiers.ftz == 0 && modifiers.saturate == 0 && modifiers.mode == 0)
+    decoding.instruction.semantics = plain<kOperation, kGeneral, kRoles...>;
 }
 
 /// An integer that orders f32 values as they are ordered, with -0 below +0.
@@ -94,10 +105,7 @@ std::int32_t rank(std::uint32_t bits) {
   return value ^ static_cast<std::int32_t>(static_cast<std::uint32_t>(value >> 31) >> 1);
 }
 
-LaneMask nans(const Lanes& value) {
-  constexpr auto kInfinity = static_cast<std::int32_t>(kF32.infinity());
-  return lanes_where([&](unsigned i) { return static_cast<std::int32_t>(value[i] & ~kSignBit) > kInfinity; });
-}
+bool is_nan(std::uint32_t bits) { return std::isnan(std::bit_cast<float>(bits)); }
 
 Lanes with_product_of_signs(const Context& context, const Operand& first, const Operand& second,
                             const Lanes& value) {
@@ -110,14 +118,18 @@ Lanes with_product_of_signs(const Context& context, const Operand& first, const 
 void fmnmx(const Instruction& in, Context& context) {
   const Lanes& a = read_f32(in, context, 1);
   const Lanes& b = read_f32(in, context, 2);
-  const LaneMask a_nan = nans(a);
-  const LaneMask b_nan = nans(b);
-  const LaneMask a_wins =
-      ~(lanes_where([&](unsigned i) { return rank(a[i]) < rank(b[i]); }) ^ context.test(in[3]));
-  const LaneMask nan = in.modifiers.nan != 0 ? a_nan | b_nan : a_nan & b_nan;
-  Lanes result = select(b_nan | (a_wins & ~a_nan), a, b);
+  const LaneMask minimum = context.test(in[3]);
+  const bool keeps_nan = in.modifiers.nan != 0;
+  Lanes result = each_lane([&](unsigned i) {
+    const std::uint32_t x = is_nan(a[i]) ? b[i] : a[i];
+    const std::uint32_t y = is_nan(b[i]) ? a[i] : b[i];
+    return (rank(x) < rank(y)) == has_lane(minimum, i) ? x : y;
+  });
   if (in.modifiers.extended != 0) result = with_product_of_signs(context, in[1], in[2], result);
-  context.write(in[0], select(nan, broadcast(kF32.nan()), result));
+  context.write(in[0], each_lane([&](unsigned i) {
+                  const int nans = int{is_nan(a[i])} + int{is_nan(b[i])} + int{keeps_nan};
+                  return nans >= 2 ? static_cast<std::uint32_t>(kF32.nan()) : result[i];
+                }));
 }
 
 void fsel(const Instruction& in, Context& context) {
@@ -127,8 +139,7 @@ void fsel(const Instruction& in, Context& context) {
 LaneMask compare_f32(const Instruction& in, const Context& context, unsigned first_role) {
   const Lanes& a = read_f32(in, context, first_role);
   const Lanes& b = read_f32(in, context, first_role + 1);
-  return lanes_where(
-      [&](unsigned i) { return satisfies(in, std::bit_cast<float>(a[i]) <=> std::bit_cast<float>(b[i])); });
+  return lanes_where([&](unsigned i) { return satisfies(in, std::bit_cast<float>(a[i]), std::bit_cast<float>(b[i])); });
 }
 
 void fsetp(const Instruction& in, Context& context) {
@@ -149,8 +160,8 @@ void fchk(const Instruction& in, Context& context) {
   context.set(in[0], lanes_where([&](unsigned i) {
                 const int top = exponent(a[i]);
                 const int bottom = exponent(b[i]);
-                return top <= -103 || top >= 128 || bottom <= -126 || bottom >= 125 || top - bottom <= -125 ||
-                       top - bottom >= 127;
+                return std::min({top + 103, 128 - top, bottom + 126, 125 - bottom, top - bottom + 125,
+                                 127 - top + bottom}) <= 0;
               }));
 }
 
@@ -187,35 +198,45 @@ void refine_mufu(Decoding& decoding) {
 /// An f64 NaN passes through an operation, and keeps its sign.
 WideLanes read_f64(const Context& context, const Operand& source) {
   WideLanes value = context.read_wide(source);
+  if (!source.absolute && !source.negate) return value;
   const LaneMask nan = lanes_where([&](unsigned i) { return numerics::is_nan(kF64, value[i]); });
   value.high = select(nan, value.high, with_signs(context, source, value.high));
   return value;
 }
 
-template <class Result>
-void write_f64(const Instruction& in, Context& context, Result result) {
-  WideLanes value{};
-  for_each_bit(context.lanes, [&](unsigned i) { value.set(i, result(i)); });
+double real(const WideLanes& value, unsigned lane) { return std::bit_cast<double>(value[lane]); }
+
+/// `host(lane)` stands for `exact(lane)` where it rounds alike and gives a number.
+template <class Host, class Exact>
+void write_f64(const Instruction& in, Context& context, Host host, Exact exact) {
+  WideLanes value;
+  for (unsigned i = 0; i < kLanes; ++i) value.set(i, std::bit_cast<std::uint64_t>(host(i)));
+  const LaneMask doubtful =
+      rounds_to_nearest(in) ? lanes_where([&](unsigned i) { return std::isnan(real(value, i)); }) : kAllLanes;
+  for_each_bit(context.lanes & doubtful, [&](unsigned i) { value.set(i, exact(i)); });
   context.write_wide(in[0], value);
 }
 
 void dadd(const Instruction& in, Context& context) {
   const WideLanes a = read_f64(context, in[1]);
   const WideLanes b = read_f64(context, in[2]);
-  write_f64(in, context, [&](unsigned i) { return numerics::add(kF64, a[i], b[i], rounding_of(in)); });
+  write_f64(in, context, [&](unsigned i) { return real(a, i) + real(b, i); },
+            [&](unsigned i) { return numerics::add(kF64, a[i], b[i], rounding_of(in)); });
 }
 
 void dmul(const Instruction& in, Context& context) {
   const WideLanes a = read_f64(context, in[1]);
   const WideLanes b = read_f64(context, in[2]);
-  write_f64(in, context, [&](unsigned i) { return numerics::mul(kF64, a[i], b[i], rounding_of(in)); });
+  write_f64(in, context, [&](unsigned i) { return real(a, i) * real(b, i); },
+            [&](unsigned i) { return numerics::mul(kF64, a[i], b[i], rounding_of(in)); });
 }
 
 void dfma(const Instruction& in, Context& context) {
   const WideLanes a = read_f64(context, in[1]);
   const WideLanes b = read_f64(context, in[2]);
   const WideLanes c = read_f64(context, in[3]);
-  write_f64(in, context, [&](unsigned i) { return numerics::fma(kF64, a[i], b[i], c[i], rounding_of(in)); });
+  write_f64(in, context, [&](unsigned i) { return std::fma(real(a, i), real(b, i), real(c, i)); },
+            [&](unsigned i) { return numerics::fma(kF64, a[i], b[i], c[i], rounding_of(in)); });
 }
 
 /// .MIN and .MAX stand in the places of "never" and "always". They say whether a is the one to pick, and
@@ -227,7 +248,7 @@ void dsetp(const Instruction& in, Context& context) {
   const WideLanes b = read_f64(context, in[3]);
   const unsigned compare = in.modifiers.compare;
   if (compare != kMin && compare != kMax) {
-    const auto holds = [&](unsigned i) { return satisfies(in, numerics::compare(kF64, a[i], b[i])); };
+    const auto holds = [&](unsigned i) { return satisfies(in, real(a, i), real(b, i)); };
     set_outcome(in, context, lanes_where(holds), in[4]);
     return;
   }
@@ -258,9 +279,9 @@ constexpr Choice kDoubleCompare{&Modifiers::compare,
                                 "MIN LT EQ LE GT NE GE NUM NAN LTU EQU LEU GTU NEU GEU MAX", true};
 
 constexpr Opcode kOpcodes[] = {
-    {"FADD", OpClass::kFp32, {kFtz, kRounding, kSat}, "dst f:A f:c", fadd},
-    {"FMUL", OpClass::kFp32, {kFtzOrFmz, kScale, kRounding, kSat}, "dst f:A f:b", fmul},
-    {"FFMA", OpClass::kFp32, {kFtzOrFmz, kRounding, kSat}, "dst f:A f:b f:c", ffma},
+    {"FADD", OpClass::kFp32, {kFtz, kRounding, kSat}, "dst f:A f:c", fadd, refine_plain<numerics::add_f32, fadd, 1, 2>},
+    {"FMUL", OpClass::kFp32, {kFtzOrFmz, kScale, kRounding, kSat}, "dst f:A f:b", fmul, refine_plain<numerics::mul_f32, fmul, 1, 2>},
+    {"FFMA", OpClass::kFp32, {kFtzOrFmz, kRounding, kSat}, "dst f:A f:b f:c", ffma, refine_plain<numerics::fma_f32, ffma, 1, 2, 3>},
     {"FMNMX", OpClass::kAlu, {kFtz, kNan, kXorSign}, "dst f:A f:b pred", fmnmx},
     {"FSEL", OpClass::kAlu, {kFtz}, "dst f:A f:b pred", fsel},
     {"FSETP", OpClass::kAlu, {kFloatCompare, kFtz, kCombine}, "pdst pdst f:A f:b pred", fsetp},

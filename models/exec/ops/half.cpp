@@ -72,11 +72,7 @@ void hadd2(const Instruction& in, Context& context) {
   const Lanes& a = read_halves(in, context, 1);
   const Lanes& b = read_halves(in, context, 2);
   Lanes result;
-  if (is_f16(in)) {
-    numerics::add_f16x2(result, a, b);
-  } else {
-    result = each_half([&](unsigned i) { return numerics::add(numerics::kBf16, half(a, i), half(b, i)); });
-  }
+  (is_f16(in) ? numerics::add_f16x2 : numerics::add_bf16x2)(result, a, b);
   write_halves(in, context, result);
 }
 
@@ -97,8 +93,8 @@ void hmul2(const Instruction& in, Context& context) {
   const Lanes& a = read_factor(in, context, 1);
   const Lanes& b = read_factor(in, context, 2);
   Lanes result;
-  if (is_f16(in) && in.modifiers.ftz == 0) {
-    numerics::mul_f16x2(result, a, b);
+  if (in.modifiers.ftz == 0) {
+    (is_f16(in) ? numerics::mul_f16x2 : numerics::mul_bf16x2)(result, a, b);
   } else {
     result = each_half([&](unsigned i) {
       return numerics::mul(format_of(in), half(a, i), half(b, i), kNearest, underflow_of(in));
@@ -112,8 +108,8 @@ void hfma2(const Instruction& in, Context& context) {
   const Lanes& b = read_factor(in, context, 2);
   const Lanes& c = read_halves(in, context, 3);
   Lanes result;
-  if (is_f16(in) && in.modifiers.ftz == 0) {
-    numerics::fma_f16x2(result, a, b, c);
+  if (in.modifiers.ftz == 0) {
+    (is_f16(in) ? numerics::fma_f16x2 : numerics::fma_bf16x2)(result, a, b, c);
   } else {
     result = each_half([&](unsigned i) {
       return numerics::fma(format_of(in), half(a, i), half(b, i), half(c, i), kNearest, underflow_of(in));
@@ -150,9 +146,14 @@ std::array<LaneMask, 2> compare_halves(const Instruction& in, const Context& con
   const Lanes& a = read_halves(in, context, first_role);
   const Lanes& b = read_halves(in, context, first_role + 1);
   const auto outcome = [&](unsigned high) {
-    const LaneMask holds = lanes_where([&](unsigned i) {
-      return satisfies(in, numerics::compare(format_of(in), half(a, 2 * i + high), half(b, 2 * i + high)));
-    });
+    const auto widened = [&](const Lanes& pairs) {
+      Lanes value = each_lane([&](unsigned i) { return pairs[i] >> 16 * high; });
+      numerics::widen(value, format_of(in), value);
+      return std::bit_cast<std::array<float, kLanes>>(value);
+    };
+    const auto x = widened(a);
+    const auto y = widened(b);
+    const LaneMask holds = lanes_where([&](unsigned i) { return satisfies(in, x[i], y[i]); });
     return combine(in, holds, context.test(in[first_role + 2]));
   };
   return {outcome(0), outcome(1)};

@@ -21,26 +21,31 @@ Addend addend(const Context& context, const Operand& source, const Lanes& value)
   return {changed(context, value, [](std::uint32_t word) { return ~word; }), source.negate ? 1U : 0U};
 }
 
+/// 1 if `sum`, which is `addend` and another, has wrapped round.
+unsigned carry_out(std::uint32_t sum, std::uint32_t addend) { return sum < addend ? 1 : 0; }
+
 /// Two carries out of one sum are only ever added up, so the first takes one and the second the other.
 void iadd3(const Instruction& in, Context& context) {
   const Addend a = addend(context, in[3], context.read(in[3]));
   const Addend b = addend(context, in[4], context.read(in[4]));
   const Addend c = addend(context, in[5], context.read(in[5]));
-  Lanes carries = broadcast(a.carry + b.carry + c.carry);
+  const unsigned ones = a.carry + b.carry + c.carry;
+  Lanes sum = each_lane([&](unsigned i) { return a.bits[i] + b.bits[i] + c.bits[i] + ones; });
   if (in.modifiers.extended != 0) {
     const LaneMask first = context.test(in[6]);
     const LaneMask second = context.test(in[7]);
-    carries = each_lane([&](unsigned i) {
-      return carries[i] + unsigned{has_lane(first, i)} + unsigned{has_lane(second, i)};
-    });
+    for (unsigned i = 0; i < kLanes; ++i) sum[i] -= ones_if_in(first, i) + ones_if_in(second, i);
   }
-  const auto sum = [&](unsigned i) { return std::uint64_t{a.bits[i]} + b.bits[i] + c.bits[i] + carries[i]; };
   if (in[1].index != isa::kPT || in[2].index != isa::kPT) {
-    const Lanes out = each_lane([&](unsigned i) { return sum(i) >> 32; });
-    context.set(in[1], lanes_where([&](unsigned i) { return out[i] >= 1; }));
-    context.set(in[2], lanes_where([&](unsigned i) { return out[i] >= 2; }));
+    const Lanes out = each_lane([&](unsigned i) {
+      const std::uint32_t two = a.bits[i] + b.bits[i];
+      const std::uint32_t three = two + c.bits[i];
+      return carry_out(two, a.bits[i]) + carry_out(three, two) + carry_out(sum[i], three);
+    });
+    context.set(in[1], lanes_where([&](unsigned i) { return out[i] != 0; }));
+    if (in[2].index != isa::kPT) context.set(in[2], lanes_where([&](unsigned i) { return out[i] >= 2; }));
   }
-  context.write(in[0], each_lane(sum));
+  context.write(in[0], sum);
 }
 
 void iadd3_wide(const Instruction& in, Context& context) {
@@ -88,30 +93,47 @@ void imad(const Instruction& in, Context& context) {
   const Lanes& a = context.read(in[2]);
   const Lanes& b = read_integer(context, in[3]);
   const Lanes& c = read_integer(context, in[4]);
-  const LaneMask carry = context.test(in[5]);
-  context.write(in[0],
-                each_lane([&](unsigned i) { return a[i] * b[i] + c[i] + unsigned{has_lane(carry, i)}; }));
+  Lanes sum = each_lane([&](unsigned i) { return a[i] * b[i] + c[i]; });
+  if (const LaneMask carry = context.test(in[5]); carry != 0) {
+    for (unsigned i = 0; i < kLanes; ++i) sum[i] -= ones_if_in(carry, i);
+  }
+  context.write(in[0], sum);
+}
+
+/// The high words of the products.
+Lanes multiply_high(const Lanes& a, const Lanes& b, bool as_signed) {
+  const std::uint32_t signs = as_signed ? ~0U : 0;
+  const auto ones_if_negative = [=](std::uint32_t x) { return -(x >> 31) & signs; };
+  return each_lane([&](unsigned i) {
+    return static_cast<std::uint32_t>(std::uint64_t{a[i]} * b[i] >> 32) - (ones_if_negative(a[i]) & b[i]) -
+           (ones_if_negative(b[i]) & a[i]);
+  });
 }
 
 /// IMAD.WIDE, and IMAD.HI, which keeps the high word of the same sum.
 void imad_wide(const Instruction& in, Context& context) {
   const Lanes& a = context.read(in[2]);
   const Lanes& b = read_integer(context, in[3]);
-  const WideLanes c = context.read_wide(in[4]);
-  const std::uint64_t flip = in[4].negate || in[4].invert ? ~std::uint64_t{0} : 0;
+  const Lanes& c_low = context.read(in[4]);
+  const Lanes& c_high = in[4].width > 1 ? context.read(in[4], 1) : kZeroLanes;
+  const std::uint32_t flip = in[4].negate || in[4].invert ? ~0U : 0;
   const LaneMask carry_in = in[4].negate ? kAllLanes : context.test(in[5]);
+  const Lanes product_high = multiply_high(a, b, is_signed(in));
   WideLanes sum;
-  const LaneMask carry_out = lanes_where([&](unsigned i) {
-    const auto product =
-        static_cast<std::uint64_t>(extend(a[i], is_signed(in))) * extend(b[i], is_signed(in));
-    const std::uint64_t partial = product + (c[i] ^ flip);
-    const std::uint64_t total = partial + unsigned{has_lane(carry_in, i)};
-    sum.set(i, total);
-    return partial < product || total < partial;
-  });
-  if (in[0].width == 1) sum.low = sum.high;
-  context.write_wide(in[0], sum);
-  context.set(in[1], carry_out);
+  Lanes out;
+  for (unsigned i = 0; i < kLanes; ++i) {
+    const std::uint32_t low = a[i] * b[i] + (c_low[i] ^ flip);
+    const std::uint32_t high = product_high[i] + (c_high[i] ^ flip);
+    sum.low[i] = low - ones_if_in(carry_in, i);
+    sum.high[i] = high + carry_out(low, c_low[i] ^ flip) + carry_out(sum.low[i], low);
+    out[i] = carry_out(high, product_high[i]) | carry_out(sum.high[i], high);
+  }
+  if (in[0].width == 1) {
+    context.write(in[0], sum.high);
+  } else {
+    context.write_wide(in[0], sum);
+  }
+  if (in[1].index != isa::kPT) context.set(in[1], lanes_where([&](unsigned i) { return out[i] != 0; }));
 }
 
 void refine_imad(Decoding& decoding) {
@@ -129,21 +151,24 @@ void refine_imad(Decoding& decoding) {
 /// (a << shift) + b. With .HI, the high word of c:a << shift takes the place of the low one.
 void lea(const Instruction& in, Context& context) {
   const Lanes& low = context.read(in[2]);
-  const Lanes high = in.modifiers.type != 0
-                         ? each_lane([&](unsigned i) { return extend(low[i], true) >> 32; })
-                         : context.read(in[4]);
+  const Lanes& high = in.modifiers.type != 0 ? changed(context, low, [](std::uint32_t x) { return -(x >> 31); })
+                                             : context.read(in[4]);
   const unsigned shift = in[5].value;
-  const unsigned drop = in.modifiers.high != 0 ? 32 : 0;
-  const WideLanes wide{low, high};
-  const Lanes shifted = each_lane([&](unsigned i) { return wide[i] << shift >> drop; });
+  const Lanes shifted = in.modifiers.high != 0
+                            ? each_lane([&](unsigned i) { return high[i] << shift | low[i] >> 1 >> (31 - shift); })
+                            : each_lane([&](unsigned i) { return low[i] << shift; });
   const Addend a = addend(context, in[2], shifted);
   const Addend b = addend(context, in[3], context.read(in[3]));
   const LaneMask carry = context.test(in[6]);
-  const auto sum = [&](unsigned i) {
-    return std::uint64_t{a.bits[i]} + b.bits[i] + (a.carry + b.carry + unsigned{has_lane(carry, i)});
-  };
-  if (in[1].index != isa::kPT) context.set(in[1], lanes_where([&](unsigned i) { return sum(i) >> 32 != 0; }));
-  context.write(in[0], each_lane(sum));
+  const Lanes sum =
+      each_lane([&](unsigned i) { return a.bits[i] + b.bits[i] + (a.carry + b.carry) - ones_if_in(carry, i); });
+  if (in[1].index != isa::kPT) {
+    context.set(in[1], lanes_where([&](unsigned i) {
+                  const std::uint32_t two = a.bits[i] + b.bits[i];
+                  return (carry_out(two, a.bits[i]) | carry_out(sum[i], two)) != 0;
+                }));
+  }
+  context.write(in[0], sum);
 }
 
 void refine_lea(Decoding& decoding) {
@@ -235,7 +260,7 @@ void viaddmnmx(const Instruction& in, Context& context) {
 
 void iabs(const Instruction& in, Context& context) {
   const Lanes& b = context.read(in[1]);
-  context.write(in[0], each_lane([&](unsigned i) { return std::abs(extend(b[i], true)); }));
+  context.write(in[0], each_lane([&](unsigned i) { return (b[i] & kSignBit) != 0 ? -b[i] : b[i]; }));
 }
 
 void vabsdiff(const Instruction& in, Context& context) {

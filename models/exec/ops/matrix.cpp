@@ -32,7 +32,7 @@ using Fragment = std::array<Lanes, 16>;
 
 std::span<Lanes> read_fragment(const Instruction& in, const Context& context, unsigned role, Fragment& room) {
   const std::span<Lanes> fragment(room.data(), in[role].width);
-  for (unsigned i = 0; i < fragment.size(); ++i) fragment[i] = context.source_register(in[role], i);
+  for (unsigned i = 0; i < fragment.size(); ++i) copy_lanes(fragment[i], context.source_register(in[role], i));
   apply_signs(in.modifiers, in[role], fragment);
   return fragment;
 }
@@ -92,7 +92,8 @@ void ldsm(const Instruction& in, Context& context) {
     for (std::size_t row = 0; row < kMatrixRows; ++row) {
       std::memcpy(&matrix[4 * row], rows[kMatrixRows * m + row], kMatrixRowBytes);
     }
-    context.write(in[0], in.modifiers.mode != 0 ? transpose(matrix) : matrix, m);
+    if (in.modifiers.mode != 0) matrix = transpose(matrix);
+    context.write(in[0], matrix, m);
   }
 }
 

@@ -21,10 +21,13 @@ Size size_of(const Instruction& in) { return kSizes[in.modifiers.type]; }
 
 template <std::size_t kWords>
 void read_words(Context& context, const Operand& destination, const std::uint8_t* const* hosts) {
-  std::array<Lanes, kWords> value{};
-  for_each_lane(context.lanes, [&](unsigned i) {
-    for (std::size_t word = 0; word < kWords; ++word) std::memcpy(&value[word][i], hosts[i] + 4 * word, 4);
-  });
+  std::array<std::array<std::uint32_t, kWords>, kLanes> rows;
+  if (context.lanes != kAllLanes) rows = {};
+  for_each_lane(context.lanes, [&](unsigned i) { std::memcpy(&rows[i], hosts[i], sizeof rows[i]); });
+  std::array<Lanes, kWords> value;
+  for (unsigned i = 0; i < kLanes; ++i) {
+    for (std::size_t word = 0; word < kWords; ++word) value[word][i] = rows[i][word];
+  }
   for (unsigned word = 0; word < kWords; ++word) context.write(destination, value[word], word);
 }
 
@@ -33,10 +36,13 @@ void read_into(Context& context, const Operand& destination, Size size, const st
   if (size.bytes == 8) return read_words<2>(context, destination, hosts);
   if (size.bytes == 16) return read_words<4>(context, destination, hosts);
   Lanes value{};
-  for_each_lane(context.lanes, [&](unsigned i) {
-    const std::uint32_t high = size.bytes == 2 ? hosts[i][1] : 0;
-    value[i] = extend_low(high << 8 | hosts[i][0], 8 * size.bytes, size.is_signed);
-  });
+  if (size.bytes == 2) {
+    for_each_lane(context.lanes, [&](unsigned i) { value[i] = hosts[i][1] << 8 | hosts[i][0]; });
+  } else {
+    for_each_lane(context.lanes, [&](unsigned i) { value[i] = *hosts[i]; });
+  }
+  const std::uint32_t sign = size.is_signed ? 1U << (8 * size.bytes - 1) : 0;
+  for (std::uint32_t& word : value) word = (word ^ sign) - sign;
   context.write(destination, value);
 }
 
@@ -60,20 +66,26 @@ void ldg(const Instruction& in, Context& context) {
 }
 
 /// Lanes write in passes of 128 bytes. Of those in one pass that write one address, the lowest wins.
-void write_from(const Context& context, const Operand& source, Size size, const HostAddresses& hosts) {
-  const unsigned last_of_pass = kLanes / size.words() - 1;
-  for (unsigned word = 0; word < size.words(); ++word) {
-    const Lanes& value = context.source_register(source, word);
-    for (unsigned turn = 0; turn < kLanes; ++turn) {
-      const unsigned i = turn ^ last_of_pass;
-      if (!has_lane(context.lanes, i)) continue;
-      if (size.bytes >= 4) {
-        std::memcpy(hosts[i] + 4 * word, &value[i], 4);
-      } else {
-        std::memcpy(hosts[i], &value[i], size.bytes);
-      }
-    }
+template <unsigned kBytes>
+void write_bytes(const Context& context, const Operand& source, const HostAddresses& hosts) {
+  constexpr unsigned kWords = Size{kBytes}.words();
+  std::array<const Lanes*, kWords> words;
+  for (unsigned word = 0; word < kWords; ++word) words[word] = &context.source_register(source, word);
+  std::array<std::array<std::uint32_t, kWords>, kLanes> rows;
+  for (unsigned i = 0; i < kLanes; ++i) {
+    for (unsigned word = 0; word < kWords; ++word) rows[i][word] = (*words[word])[i];
   }
+  const LaneMask lanes = context.lanes;
+#pragma GCC unroll 32
+  for (unsigned turn = 0; turn < kLanes; ++turn) {
+    const unsigned i = turn ^ (kLanes / kWords - 1);
+    if (has_lane(lanes, i)) std::memcpy(hosts[i], &rows[i], kBytes);
+  }
+}
+
+void write_from(const Context& context, const Operand& source, Size size, const HostAddresses& hosts) {
+  constexpr std::array kWriters{write_bytes<1>, write_bytes<2>, write_bytes<4>, write_bytes<8>, write_bytes<16>};
+  kWriters[std::countr_zero(size.bytes)](context, source, hosts);
 }
 
 template <Addressing kAddressing>
@@ -88,13 +100,20 @@ void ldc(const Instruction& in, Context& context) {
   const Operand& source = in[1];
   const Size size = size_of(in);
   const Lanes& index = context.source_register(source);
-  std::array<const std::uint8_t*, kLanes> hosts{};
-  for_each_lane(context.lanes, [&](unsigned i) {
+  const auto host_of = [&](unsigned i) {
     const auto offset =
         static_cast<std::uint32_t>(index[i] + context.weft.uniform[source.uniform] + source.value);
     if ((offset & (size.bytes - 1)) != 0) context.fault("misaligned constant address");
-    hosts[i] = context.constant(source.bank, offset, size.bytes);
-  });
+    return context.constant(source.bank, offset, size.bytes);
+  };
+  if (source.index == isa::kRZ && size.bytes >= 4) {
+    std::array<std::uint32_t, 2> words{};
+    std::memcpy(words.data(), host_of(0), std::min<std::size_t>(size.bytes, sizeof words));
+    for (unsigned word = 0; word < size.words(); ++word) context.write(in[0], broadcast(words[word]), word);
+    return;
+  }
+  std::array<const std::uint8_t*, kLanes> hosts{};
+  for_each_lane(context.lanes, [&](unsigned i) { hosts[i] = host_of(i); });
   read_into(context, in[0], size, hosts.data());
 }
 
@@ -131,7 +150,7 @@ void ldgsts(const Instruction& in, Context& context) {
     return;
   }
   const HostAddresses hosts = locate(context, Addressing::kGlobal, access);
-  for_each_lane(access.lanes, [&](unsigned i) { std::memcpy(copy.data[i].data(), hosts[i], bytes); });
+  for_each_lane(access.lanes, [&](unsigned i) { copy_element(copy.data[i].data(), hosts[i], bytes); });
 }
 
 /// Whether a generic address is in the space that the modifier names.

@@ -1,6 +1,7 @@
 // Exchanges between the lanes of a warp.
 #include <algorithm>
 #include <bit>
+#include <functional>
 
 #include "models/exec/ops/common.hpp"
 
@@ -14,21 +15,26 @@ void shfl(const Instruction& in, Context& context) {
   const Lanes& a = context.read(in[2]);
   const Lanes& b = context.read(in[3]);
   const Lanes& c = context.read(in[4]);
-  Lanes result;
-  const LaneMask inside = lanes_where([&](unsigned i) {
-    const int lane = static_cast<int>(i);
-    const int offset = static_cast<int>(b[i] % kLanes);
-    const int segment = static_cast<int>((c[i] >> 8) % kLanes);
-    const int bound = (lane & segment) | (static_cast<int>(c[i] % kLanes) & ~segment);
-    const std::array sources{(lane & segment) | (offset & ~segment), lane - offset, lane + offset,
-                             lane ^ offset};
-    const int source = sources[in.modifiers.mode];
-    const bool valid = in.modifiers.mode == kUp ? source >= bound : source <= bound;
-    result[i] = a[valid ? source : lane];
-    return valid;
-  });
-  context.write(in[1], result);
-  context.set(in[0], inside);
+  const auto offset = [&](unsigned i) { return static_cast<int>(b[i] % kLanes); };
+  const auto segment = [&](unsigned i) { return static_cast<int>((c[i] >> 8) % kLanes); };
+  const auto exchange = [&](auto source_of, auto is_inside) {
+    Lanes sources;
+    const LaneMask inside = lanes_where([&](unsigned i) {
+      const int lane = static_cast<int>(i);
+      const int source = source_of(lane);
+      const bool valid = is_inside(source, (lane & segment(i)) | (static_cast<int>(c[i] % kLanes) & ~segment(i)));
+      sources[i] = valid ? source : lane;
+      return valid;
+    });
+    context.write(in[1], each_lane([&](unsigned i) { return a[sources[i]]; }));
+    context.set(in[0], inside);
+  };
+  switch (in.modifiers.mode) {
+    case kIndex: return exchange([&](int i) { return (i & segment(i)) | (offset(i) & ~segment(i)); }, std::less_equal{});
+    case kUp: return exchange([&](int i) { return i - offset(i); }, std::greater_equal{});
+    case kDown: return exchange([&](int i) { return i + offset(i); }, std::less_equal{});
+    default: return exchange([&](int i) { return i ^ offset(i); }, std::less_equal{});
+  }
 }
 
 void vote(const Instruction& in, Context& context) {

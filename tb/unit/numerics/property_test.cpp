@@ -1,6 +1,5 @@
 // The scalar code against the host's IEEE 754, and the vector code against the scalar.
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <bit>
 #include <cmath>
@@ -59,14 +58,7 @@ TEST(Mufu, PowersOfTwoAreExact) {
   }
 }
 
-/// The parameter is the set of Highway targets that are switched off.
-class Vector : public testing::TestWithParam<std::int64_t> {
-  void SetUp() override { hwy::DisableTargets(GetParam()); }
-  void TearDown() override { hwy::DisableTargets(0); }
-};
-
-INSTANTIATE_TEST_SUITE_P(Hosts, Vector, testing::Values(0, HWY_AVX2),
-                         [](const auto& host) { return host.param == 0 ? "Native" : "WithoutAvx2"; });
+constexpr std::array kRoundings{Rounding::kNearestEven, Rounding::kDown, Rounding::kUp, Rounding::kTowardZero};
 
 /// Checks `vector`, which replaces its first operand, against `scalar` on each element.
 template <class VectorOperation, class ScalarOperation>
@@ -85,22 +77,52 @@ void expect_same(const char* name, Format format, VectorOperation vector, Scalar
   }
 }
 
-TEST_P(Vector, ArithmeticEqualsScalar) {
-  for (const Format format : {kF32, kF16}) {
-    const bool wide = format == kF32;
-    expect_same(
-        "add", format, [&](auto& v) { (wide ? add_f32 : add_f16x2)(v[0], v[0], v[1]); },
+TEST(Vector, F32ArithmeticEqualsScalar) {
+  for (const Rounding r : kRoundings) {
+    SCOPED_TRACE(static_cast<int>(r));
+    expect_same("add", kF32, [&](auto& v) { add_f32(v[0], v[0], v[1], r); }, [&](auto x) { return add(kF32, x[0], x[1], r); });
+    expect_same("mul", kF32, [&](auto& v) { mul_f32(v[0], v[0], v[1], r); }, [&](auto x) { return mul(kF32, x[0], x[1], r); });
+    expect_same("fma", kF32, [&](auto& v) { fma_f32(v[0], v[0], v[1], v[2], r); },
+        [&](auto x) { return fma(kF32, x[0], x[1], x[2], r); });
+  }
+}
+
+TEST(Vector, ArithmeticOnHalvesEqualsScalar) {
+  for (const Format format : {kF16, kBf16}) {
+    const bool f16 = format == kF16;
+    expect_same("add", format, [&](auto& v) { (f16 ? add_f16x2 : add_bf16x2)(v[0], v[0], v[1]); },
         [&](auto x) { return add(format, x[0], x[1]); });
-    expect_same(
-        "mul", format, [&](auto& v) { (wide ? mul_f32 : mul_f16x2)(v[0], v[0], v[1]); },
+    expect_same("mul", format, [&](auto& v) { (f16 ? mul_f16x2 : mul_bf16x2)(v[0], v[0], v[1]); },
         [&](auto x) { return mul(format, x[0], x[1]); });
-    expect_same(
-        "fma", format, [&](auto& v) { (wide ? fma_f32 : fma_f16x2)(v[0], v[0], v[1], v[2]); },
+    expect_same("fma", format, [&](auto& v) { (f16 ? fma_f16x2 : fma_bf16x2)(v[0], v[0], v[1], v[2]); },
         [&](auto x) { return fma(format, x[0], x[1], x[2]); });
   }
 }
 
-TEST_P(Vector, ConversionsEqualScalar) {
+TEST(Vector, IntegerConversionsEqualScalar) {
+  for (const Rounding r : kRoundings) {
+    SCOPED_TRACE(static_cast<int>(r));
+    expect_same("whole", kF32, [&](auto& v) { round_f32_to_integral(v[0], v[0], r); },
+        [&](auto x) { return round_to_integral(kF32, x[0], r); });
+    for (const IntegerType type : {IntegerType{32, true}, {32, false}, {16, true}, {8, false}}) {
+      expect_same("to", kF32, [&](auto& v) { f32_to_integer(v[0], type, v[0], r); },
+          [&](auto x) { return to_integer(type, kF32, x[0], r); });
+      expect_same("from", kF32, [&](auto& v) { f32_from_integer(v[0], type, v[0], r); },
+          [&](auto x) { return from_integer(kF32, type, x[0], r); });
+    }
+  }
+}
+
+TEST(Vector, NarrowFormatsEqualScalar) {
+  for (const Format format : {kF16, kBf16, kTf32, kE4m3, kE5m2}) {
+    expect_same("narrow", kF32, [&](auto& v) { narrow(v[0], format, v[0]); },
+        [&](auto x) { return convert(format, kF32, x[0]); });
+    expect_same("widen", kF32, [&](auto& v) { widen(v[0], format, v[0]); },
+        [&](auto x) { return convert(kF32, format, x[0] % (2 * format.sign())); });
+  }
+}
+
+TEST(Vector, ConversionsEqualScalar) {
   expect_same(
       "widen", kF32, [](auto& v) { widen_f16(v[0], v[0]); },
       [](auto x) { return convert(kF32, kF16, x[0] & 0xffff); });
@@ -111,7 +133,7 @@ TEST_P(Vector, ConversionsEqualScalar) {
   }
 }
 
-TEST_P(Vector, AnF16FmaIsRoundedOnce) {
+TEST(Vector, AnF16FmaIsRoundedOnce) {
   // 3 * 683 is halfway between two f16 values; the smallest subnormal, which f32 would lose, decides.
   Lanes result;
   fma_f16x2(result, filled(0x42004200), filled(0x61566156), filled(0x00018001));
@@ -125,7 +147,7 @@ void expect_mma_equals_scalar(TensorArithmetic arithmetic, const MmaShape& shape
   ASSERT_EQ(tile.c, expected.c);
 }
 
-TEST_P(Vector, MmaEqualsScalar) {
+TEST(Vector, MmaEqualsScalar) {
   const std::array<MmaShape, 8> shapes = {{{kF16, kF32, 16},
                                            {kF16, kF32, 8},
                                            {kF16, kF16, 16},
@@ -145,7 +167,24 @@ TEST_P(Vector, MmaEqualsScalar) {
   }
 }
 
-TEST_P(Vector, TheLargestSumDoesNotWrap) {
+TEST(Vector, IntegerMmaEqualsScalar) {
+  Samples samples(5);
+  for (unsigned variant = 0; variant < 64; ++variant) {
+    const auto has = [=](unsigned bit) { return (variant >> bit & 1) != 0; };
+    const IntegerMmaShape shape{has(0) ? 8U : 16U, has(1) ? 1U : 2U, has(2) ? 4U : 8U, has(3), has(4)};
+    const auto operands = [&](MmaFragments& tile) {
+      return MmaOperands{std::span(tile.a).first(shape.chunks * shape.rows / 8), std::span(tile.b).first(shape.chunks),
+                         std::span(tile.c).first(shape.rows / 4)};
+    };
+    MmaFragments tile = samples.fragments({}, 1);
+    MmaFragments expected = tile;
+    scalar_integer_mma(shape, operands(expected));
+    integer_mma(shape, operands(tile));
+    ASSERT_EQ(tile.c, expected.c) << variant;
+  }
+}
+
+TEST(Vector, TheLargestSumDoesNotWrap) {
   MmaFragments tile;
   tile.a.fill(filled(0x3fff3fff));
   tile.b.fill(filled(0x3fff3fff));
