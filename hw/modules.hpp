@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "hw/core/register_file.hpp"
 #include "hw/fiber/twin.hpp"
@@ -12,31 +13,29 @@ namespace fiber::hw {
 /// A unit with one socket, which calls `kMethod` of its logic.
 template <class Logic, auto kMethod>
 class UnitModule : public sc_core::sc_module {
+  Logic logic_;
+
  public:
-  TargetOf<Logic> socket{"socket", [this](const auto& in, auto& out) { (logic_.*kMethod)(in, out); }};
+  MethodSocket<Logic, Logic, kMethod> socket{"socket", logic_};
 
   UnitModule(const sc_core::sc_module_name& name, Logic logic) : sc_module(name), logic_(std::move(logic)) {}
-
- private:
-  Logic logic_;
 };
 
 class RegisterFileModule : public sc_core::sc_module {
+  RegisterFile logic_;
+
  public:
-  TargetOf<RegisterFile::Issue> issue{"issue", [this](const auto& in, auto& out) { logic_.issue(in, out); }};
-  TargetOf<RegisterFile::Spare> spare{"spare", [this](const auto& in, auto& out) { logic_.spare(in, out); }};
+  using RemoteSocket = MethodSocket<RegisterFile::Remote, RegisterFile, &RegisterFile::remote>;
+
+  MethodSocket<RegisterFile::Issue, RegisterFile, &RegisterFile::issue> issue{"issue", logic_};
+  MethodSocket<RegisterFile::Spare, RegisterFile, &RegisterFile::spare> spare{"spare", logic_};
   /// A baseline has no arbiter, and no such socket.
-  std::unique_ptr<TargetOf<RegisterFile::Remote>> remote;
+  std::unique_ptr<RemoteSocket> remote;
 
   RegisterFileModule(const sc_core::sc_module_name& name, const config::Config& config, Stats& stats)
       : sc_module(name), logic_(config.registers, stats) {
-    if (!config.fiber.enabled) return;
-    remote = std::make_unique<TargetOf<RegisterFile::Remote>>(
-        "remote", [this](const auto& in, auto& out) { logic_.remote(in, out); });
+    if (config.fiber.enabled) remote = std::make_unique<RemoteSocket>("remote", logic_);
   }
-
- private:
-  RegisterFile logic_;
 };
 
 /// A unit with a cycle contract: a transaction is one cycle of the model, which the twin, if any, then
@@ -46,8 +45,9 @@ class ContractModule : public sc_core::sc_module {
  public:
   using Contract = typename Model::Contract;
 
-  TargetOf<Contract> socket{"socket",
-                            [this](const auto& in, auto& out) { step_unit(model_, twin_.get(), in, out); }};
+  void step(const typename Contract::In& in, typename Contract::Out& out) { step_unit(model_, twin_.get(), in, out); }
+
+  MethodSocket<Contract, ContractModule, &ContractModule::step> socket{"socket", *this};
 
   ContractModule(const sc_core::sc_module_name& name, typename Contract::Params params, TwinFactory* twins,
                  unsigned instance)
@@ -69,8 +69,7 @@ class ContractModule : public sc_core::sc_module {
 template <class Model>
 class ModuleWithState : public ContractModule<Model> {
  public:
-  TargetOf<typename Model::State> state{
-      "state", [this](const auto& in, auto& out) { this->model().show_state(in, out); }};
+  MethodSocket<typename Model::State, const Model, &Model::show_state> state{"state", this->model()};
 
   using ContractModule<Model>::ContractModule;
 };

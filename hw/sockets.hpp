@@ -4,10 +4,8 @@
 // TLM_COMPLETED, so no process runs and no time passes: the SM's one method accounts for all of it.
 #pragma once
 
-#include <functional>
 #include <systemc>
 #include <tlm>
-#include <utility>
 
 #include "hw/port.hpp"
 
@@ -25,33 +23,33 @@ struct CallProtocol {
 inline constexpr unsigned kCallWidth = 32;
 
 template <class In, class Out>
-class TargetSocket final : public tlm::tlm_target_socket<kCallWidth, CallProtocol<In, Out>>,
-                           private tlm::tlm_fw_transport_if<CallProtocol<In, Out>> {
+using TargetSocket = tlm::tlm_target_socket<kCallWidth, CallProtocol<In, Out>>;
+
+/// A target socket whose transactions go to `kMethod` of `Logic`.
+template <class Contract, class Logic, auto kMethod, class In = typename Contract::In, class Out = typename Contract::Out>
+class MethodSocket final : private tlm::tlm_fw_transport_if<CallProtocol<In, Out>>, public TargetSocket<In, Out> {
  public:
   using Payload = typename CallProtocol<In, Out>::tlm_payload_type;
-  using Handler = std::function<void(const In&, Out&)>;
 
-  TargetSocket(const char* name, Handler handler)
-      : tlm::tlm_target_socket<kCallWidth, CallProtocol<In, Out>>(name), handler_(std::move(handler)) {
+  MethodSocket(const char* name, Logic& logic) : TargetSocket<In, Out>(name), logic_(logic) {
     this->bind(static_cast<tlm::tlm_fw_transport_if<CallProtocol<In, Out>>&>(*this));
   }
 
  private:
   tlm::tlm_sync_enum nb_transport_fw(Payload& call, tlm::tlm_phase& /*phase*/,
                                      sc_core::sc_time& /*delay*/) override {
-    handler_(*call.in, *call.out);
+    (logic_.*kMethod)(*call.in, *call.out);
     return tlm::TLM_COMPLETED;
   }
-  void b_transport(Payload& call, sc_core::sc_time& /*delay*/) override { handler_(*call.in, *call.out); }
+  void b_transport(Payload& call, sc_core::sc_time& /*delay*/) override { (logic_.*kMethod)(*call.in, *call.out); }
   bool get_direct_mem_ptr(Payload& /*call*/, tlm::tlm_dmi& /*dmi*/) override { return false; }
   unsigned transport_dbg(Payload& /*call*/) override { return 0; }
 
-  Handler handler_;
+  Logic& logic_;
 };
 
 template <class In, class Out>
-class InitiatorSocket final : public tlm::tlm_initiator_socket<kCallWidth, CallProtocol<In, Out>>,
-                              public Port<In, Out>,
+class InitiatorSocket final : public Port<In, Out>, public tlm::tlm_initiator_socket<kCallWidth, CallProtocol<In, Out>>,
                               private tlm::tlm_bw_transport_if<CallProtocol<In, Out>> {
  public:
   using Payload = typename CallProtocol<In, Out>::tlm_payload_type;
@@ -63,10 +61,12 @@ class InitiatorSocket final : public tlm::tlm_initiator_socket<kCallWidth, CallP
 
   void transport(const In& in, Out& out) override {
     payload_ = {&in, &out};
-    (*this)->nb_transport_fw(payload_, phase_, delay_);
+    target_->nb_transport_fw(payload_, phase_, delay_);
   }
 
  private:
+  void end_of_elaboration() override { target_ = this->operator->(); }
+
   /// Never called: every transaction completes on the forward path.
   tlm::tlm_sync_enum nb_transport_bw(Payload& /*call*/, tlm::tlm_phase& /*phase*/,
                                      sc_core::sc_time& /*delay*/) override {
@@ -74,12 +74,10 @@ class InitiatorSocket final : public tlm::tlm_initiator_socket<kCallWidth, CallP
   }
   void invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) override {}
 
+  tlm::tlm_fw_nonblocking_transport_if<Payload>* target_ = nullptr;
   Payload payload_;
   tlm::tlm_phase phase_ = tlm::BEGIN_REQ;
   sc_core::sc_time delay_;
 };
-
-template <class Contract>
-using TargetOf = TargetSocket<typename Contract::In, typename Contract::Out>;
 
 }  // namespace fiber::hw

@@ -74,7 +74,7 @@ Cycle Core::step(Cycle now) {
   extension_->begin_cycle(now);
   tickets_.step(now);
   for (const auto& subpartition : subpartitions_) subpartition->step(now);
-  warpgroups_.step(now);
+  if (!warpgroups_.idle()) warpgroups_.step(now);
   load_store_->step(now);
   if (!tma_.idle()) tma_.step(now);
   mbarriers_.step(now);

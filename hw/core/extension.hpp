@@ -1,6 +1,7 @@
 // The points at which units beyond the baseline's attach to the SM.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "hw/core/register_file.hpp"
@@ -16,6 +17,15 @@ struct IssueOperands {
   RegisterFile::Run destination;
   std::span<const exec::StagedRegister> staged;  ///< the others, with their values
   unsigned staged_backlog = 0;                   ///< cycles until the last of those has been read
+
+  /// For an instruction with only R operands.
+  void place_in_window(unsigned window, const isa::Instruction& instruction) {
+    const auto placed = [window](const isa::RegisterRun& run) {
+      return RegisterFile::Run{static_cast<RegisterAddress>(window + run.index), run.width, true, run.reuse};
+    };
+    std::ranges::transform(instruction.sources, sources.begin(), placed);
+    destination = placed(instruction.destination);
+  }
 };
 
 /// This class is the baseline: every operand is in the weft's own window, and nothing else happens.
@@ -31,7 +41,9 @@ class Extension {
 
   /// For the instruction that issues, before it runs.
   virtual void gather(const WeftContext& context, const isa::Instruction& instruction,
-                      IssueOperands& operands);
+                      IssueOperands& operands) {
+    operands.place_in_window(context.weft->window, instruction);
+  }
 
   /// After it has run.
   virtual void issued(WeftContext& /*context*/, unsigned /*pc*/, const exec::Effects& /*effects*/,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace fiber::hw {
 namespace {
@@ -29,9 +30,9 @@ std::uint64_t first_free(std::uint64_t taken, unsigned start, unsigned count) {
 
 void RegisterFile::advance_to(Cycle now) {
   const Cycle elapsed = now - now_;
-  if (elapsed == 0) return;
   now_ = now;
-  const auto advance = [elapsed](std::uint64_t& slots) { slots = elapsed < kHorizon ? slots >> elapsed : 0; };
+  const std::uint64_t kept = elapsed < kHorizon ? ~std::uint64_t{0} : 0;
+  const auto advance = [=](std::uint64_t& slots) { slots = slots >> elapsed % kHorizon & kept; };
   for (Bank& bank : banks_) {
     advance(bank.reads);
     advance(bank.kept_for_remote);
@@ -43,22 +44,24 @@ void RegisterFile::advance_to(Cycle now) {
   advance(matrix_writes_);
 }
 
+bool RegisterFile::take_from_cache(unsigned slot, const Run& run, std::uint32_t& held) const {
+  const std::uint32_t tag = (slot << 24U) | (unsigned{run.width} << 16U) | run.address;
+  const std::uint32_t cacheable = -std::uint32_t{run.cacheable && params_.reuse_cache};
+  return (std::exchange(held, tag & cacheable & -std::uint32_t{run.reuse}) & cacheable) == tag;
+}
+
 RegisterFile::Reads RegisterFile::reads_needed(const Issue::In& in) {
   ReuseTags& tags = in.schedule == Schedule::kMatrix ? matrix_reuse_ : vector_reuse_;
   Reads reads{};
   for (unsigned position = 0; position < isa::kSourcePositions; ++position) {
     const Run& run = in.sources[position];
     if (run.width == 0) continue;
-    const std::uint32_t tag = (in.slot << 24U) | (unsigned{run.width} << 16U) | run.address;
-    const bool cacheable = run.cacheable && params_.reuse_cache;
     for (unsigned bank = 0; bank < kBanksPerSubpartition; ++bank) {
       const unsigned count = registers_in_bank(run, bank);
       if (count == 0) continue;
-      std::uint32_t& held = tags[position][bank];
-      const bool hit = cacheable && held == tag;
+      const bool hit = take_from_cache(in.slot, run, tags[position][bank]);
       (hit ? stats_.reuse_hits : stats_.register_reads) += count;
       if (!hit) reads[position][bank] = count;
-      held = cacheable && run.reuse ? tag : 0;
     }
   }
   return reads;
@@ -188,8 +191,45 @@ void RegisterFile::book_accumulator(const Issue::In& in) {
   stats_.register_reads += in.sources[2].width;
 }
 
+// What `reads_needed` and `book_vector` do, without their loops: most instructions are of this kind.
+unsigned RegisterFile::book_single_registers(const Issue::In& in) {
+  PerBank<std::uint64_t> slots{};
+  for (unsigned position = 0; position < isa::kSourcePositions; ++position) {
+    const Run& run = in.sources[position];
+    if (run.width == 0) continue;
+    const unsigned index = run.address % kBanksPerSubpartition;
+    Bank& bank = banks_[index];
+    const bool hit = take_from_cache(in.slot, run, vector_reuse_[position][index]);
+    stats_.reuse_hits += hit ? 1 : 0;
+    stats_.register_reads += hit ? 0 : 1;
+    const auto from = static_cast<unsigned>(std::max(bank.buffer_free_at[position], now_) - now_);
+    const std::uint64_t slot = hit ? 0 : first_free(bank.reads, from, 1);
+    bank.reads |= slot;
+    slots[index] |= slot;
+  }
+  unsigned delay = 0;
+  for (const std::uint64_t taken : slots) {
+    const unsigned window = count_bits(taken) == 2 ? params_.pair_window : in.window;
+    delay = std::max(delay + window, static_cast<unsigned>(std::bit_width(taken))) - window;
+  }
+  while (!may_write(in, delay)) ++delay;
+  for (unsigned position = 0; position < isa::kSourcePositions; ++position) {
+    const Run& run = in.sources[position];
+    Cycle& free_at = banks_[run.address % kBanksPerSubpartition].buffer_free_at[position];
+    free_at = run.width != 0 ? now_ + delay + in.window : free_at;
+  }
+  std::uint64_t& writes = banks_[in.destination.address % kBanksPerSubpartition].writes;
+  if (in.destination.width != 0) writes |= first_free(writes, delay + kWriteStage, 1);
+  return delay;
+}
+
 void RegisterFile::issue(const Issue::In& in, Issue::Out& out) {
   advance_to(in.now);
+  const auto& [a, b, c] = in.sources;
+  if (in.schedule == Schedule::kVector && (a.width | b.width | c.width | in.destination.width) <= 1) {
+    out.delay = book_single_registers(in);
+    return;
+  }
   if (in.schedule == Schedule::kAccumulator) return book_accumulator(in);
   if (in.schedule == Schedule::kAddress) {
     out.read = book_address(in.sources[0]);

@@ -99,11 +99,14 @@ class RegisterFile {
   using Reads = std::array<PerBank<unsigned>, isa::kSourcePositions>;
 
   void advance_to(Cycle now);
+  /// Whether the entry holds the operand. It then holds it on, or nothing, as the reuse flag says.
+  bool take_from_cache(unsigned slot, const Run& run, std::uint32_t& held) const;
   Reads reads_needed(const Issue::In& in);
   unsigned collect(const Issue::In& in, const Reads& reads);
   [[nodiscard]] bool may_write(const Issue::In& in, unsigned delay) const;
   void book_both_write_ports(unsigned slot, unsigned cycles);
   unsigned book_vector(const Issue::In& in, const Reads& reads);
+  unsigned book_single_registers(const Issue::In& in);
   bool book_address(const Run& address);
   unsigned book_special(const Issue::In& in, const Reads& reads);
   void book_accumulator(const Issue::In& in);

@@ -41,7 +41,7 @@ void Subpartition::start(WeftContext& context, Cycle at) {
 }
 
 void Subpartition::step(Cycle now) {
-  write_backs_.step(now);
+  if (!write_backs_.empty()) write_backs_.step(now);
   wefts_.update(now);
   const std::uint64_t ready = wefts_.eligible() != 0 ? ready_wefts(now) : 0;
   if (ready != 0 || scheduler_has_work_ || shared_.every_cycle) schedule(ready, now);
@@ -132,7 +132,7 @@ void Subpartition::issue(WeftContext& context, Cycle now) {
   if (!effects_.guarded_off) {
     Executions& executions = shared_.stats.executions[pc];
     ++executions.issues;
-    executions.lanes += active == kAllLanes ? kLanes : count_bits(active);
+    executions.lanes += count_bits(active);
   }
 
   unsigned delay = 0;

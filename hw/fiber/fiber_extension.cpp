@@ -20,7 +20,7 @@ class FiberExtension final : public Extension {
         every_cycle_(every_cycle) {
     operands_.reserve(kSubpartitions);
     for (unsigned index = 0; index < kSubpartitions; ++index) {
-      operands_.emplace_back(index, config, machine, ports.operands[index]);
+      operands_.emplace_back(index, config, machine, ports.operands[index], every_cycle);
     }
   }
 
@@ -66,7 +66,7 @@ class FiberExtension final : public Extension {
     }
     for (unsigned index = 0; index < kSubpartitions; ++index) {
       operands_[index].end_cycle(has_bit(result.staging.taken, index),
-                                 result.staging.delivered.delivery[index], every_cycle_);
+                                 result.staging.delivered.delivery[index]);
     }
     resizer_.end_cycle(!operands_busy() && !bits_.sets_under_way(), now);
   }

@@ -53,8 +53,8 @@ RegisterFile::Run local_run(const Selector::Location& location, const isa::Regis
 }  // namespace
 
 RemoteOperands::RemoteOperands(unsigned home, const config::Config& config, const exec::Machine& machine,
-                               const Ports& ports)
-    : home_(home),
+                               const Ports& ports, bool every_cycle)
+    : home_(home), every_cycle_(every_cycle),
       machine_(machine),
       program_(machine.grid().program),
       ports_(ports),
@@ -126,6 +126,13 @@ void RemoteOperands::step_selector() {
 void RemoteOperands::gather(const WeftContext& context, const isa::Instruction& instruction,
                             IssueOperands& operands) {
   const exec::Weft& weft = *context.weft;
+  if (!every_cycle_ && to_book_.empty() && !instruction.reads_shared_registers && !instruction.destination.shared) {
+    // The selector has no state, and nobody watches it.
+    looked_up_pc_.reset();
+    use_staged_ = 0;
+    selector_stepped_ = true;
+    return operands.place_in_window(home_ * kRegistersPerSubpartition + weft.window, instruction);
+  }
   selector_in_.issue = lookup_of<isa::kSourcePositions + 1>(weft, instruction);
   selector_in_.issue.operands.back() = name_of(instruction.destination);
   step_selector();
@@ -267,10 +274,10 @@ void RemoteOperands::read_and_release(Staging::In& in) {
   in_use_ &= ~in.release;
 }
 
-void RemoteOperands::end_cycle(bool taken, const Crossbar::Delivery& delivery, bool every_cycle) {
-  if (!selector_stepped_ && (busy() || every_cycle)) step_selector();
+void RemoteOperands::end_cycle(bool taken, const Crossbar::Delivery& delivery) {
+  if (!selector_stepped_ && (busy() || every_cycle_)) step_selector();
   selector_stepped_ = false;
-  if (!busy() && !every_cycle) return;
+  if (!busy() && !every_cycle_) return;
 
   Staging::In in{.taken = taken, .fill = delivery};
   if (delivery.valid) values_[delivery.entry] = *delivery.data;

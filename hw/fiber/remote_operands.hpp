@@ -21,7 +21,7 @@ class RemoteOperands {
   };
 
   RemoteOperands(unsigned home, const config::Config& config, const exec::Machine& machine,
-                 const Ports& ports);
+                 const Ports& ports, bool every_cycle);
 
   [[nodiscard]] std::uint64_t lacking_sources() const;
   void gather(const WeftContext& context, const isa::Instruction& instruction, IssueOperands& operands);
@@ -31,7 +31,7 @@ class RemoteOperands {
 
   /// This cycle's request to the router.
   [[nodiscard]] const Staging::Request& request() const { return state_.request; }
-  void end_cycle(bool taken, const Crossbar::Delivery& delivery, bool every_cycle);
+  void end_cycle(bool taken, const Crossbar::Delivery& delivery);
 
   [[nodiscard]] bool busy() const { return holds_anything() || !to_book_.empty() || use_staged_ != 0; }
 
@@ -76,6 +76,7 @@ class RemoteOperands {
   void drop_entry(unsigned entry);
 
   unsigned home_;
+  bool every_cycle_;  ///< its units are stepped when they have nothing to do, too
   const exec::Machine& machine_;
   const exec::Program& program_;
   Ports ports_;

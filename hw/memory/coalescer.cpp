@@ -6,8 +6,6 @@
 namespace fiber::hw {
 namespace {
 
-constexpr unsigned kWordBytes = 4;
-
 LineBytes bytes_at(std::uint64_t address, unsigned bytes) {
   return LineBytes(low_bits(bytes)) << address % kLineBytes;
 }

@@ -7,6 +7,7 @@ namespace fiber::hw {
 
 inline constexpr unsigned kLineBytes = 128;
 inline constexpr unsigned kSectorBytes = 32;
+inline constexpr unsigned kWordBytes = 4;
 
 /// Some sectors of one line.
 struct LineSectors {

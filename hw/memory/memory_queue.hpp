@@ -109,6 +109,7 @@ class WriteBackQueue {
                  unsigned subpartition, Stats& stats)
       : params_(params), registers_(registers), subpartition_(subpartition), stats_(stats) {}
 
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
   void push(const Entry& entry) { entries_.push(entry); }
   /// Whether data has piled up behind the return bus, so that the load/store unit must hold back.
   [[nodiscard]] bool backed_up(Cycle now) const {

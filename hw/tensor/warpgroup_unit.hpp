@@ -20,6 +20,7 @@ class WarpgroupUnit final : public AsyncUnit {
 
   void issue(WeftContext& context, unsigned pc, const exec::Effects& effects, Cycle now) override;
 
+  [[nodiscard]] bool idle() const { return running_.empty() && held_.empty() && arrives_.empty(); }
   /// After the subpartitions have issued.
   void step(Cycle now);
   [[nodiscard]] Cycle next_event(Cycle now) const;

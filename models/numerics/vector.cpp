@@ -16,7 +16,7 @@ constexpr auto kNan = static_cast<Word>(kF32.nan());
 constexpr auto kOne = static_cast<Word>(kF32.one());
 
 template <class Operation, class... Sources>
-void each_lane(Lanes& result, Operation operation, const Sources&... sources) {
+void map_lanes(Lanes& result, Operation operation, const Sources&... sources) {
 #pragma GCC ivdep
   for (unsigned i = 0; i < kLanes; ++i) result[i] = operation(sources[i]...);
 }
@@ -79,39 +79,39 @@ auto on_bf16_pairs(Operation operation) {
 
 void add_f32(Lanes& result, const Lanes& a, const Lanes& b, Rounding rounding) {
   if (rounding == Rounding::kNearestEven)
-    return each_lane(result, [](Word x, Word y) { return gpu_bits(real(x) + real(y)); }, a, b);
-  each_lane(result, [=](Word x, Word y) { return directed_fma(x, kOne, y, rounding); }, a, b);
+    return map_lanes(result, [](Word x, Word y) { return gpu_bits(real(x) + real(y)); }, a, b);
+  map_lanes(result, [=](Word x, Word y) { return directed_fma(x, kOne, y, rounding); }, a, b);
 }
 
 void mul_f32(Lanes& result, const Lanes& a, const Lanes& b, Rounding rounding) {
   if (rounding == Rounding::kNearestEven)
-    return each_lane(result, [](Word x, Word y) { return gpu_bits(real(x) * real(y)); }, a, b);
-  each_lane(result, [=](Word x, Word y) { return directed_fma(x, y, zero_for(x, y), rounding); }, a, b);
+    return map_lanes(result, [](Word x, Word y) { return gpu_bits(real(x) * real(y)); }, a, b);
+  map_lanes(result, [=](Word x, Word y) { return directed_fma(x, y, zero_for(x, y), rounding); }, a, b);
 }
 
 void fma_f32(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c, Rounding rounding) {
   const auto fused = [](Word x, Word y, Word z) { return gpu_bits(std::fma(real(x), real(y), real(z))); };
-  if (rounding == Rounding::kNearestEven) return each_lane(result, fused, a, b, c);
-  each_lane(result, [=](Word x, Word y, Word z) { return directed_fma(x, y, z, rounding); }, a, b, c);
+  if (rounding == Rounding::kNearestEven) return map_lanes(result, fused, a, b, c);
+  map_lanes(result, [=](Word x, Word y, Word z) { return directed_fma(x, y, z, rounding); }, a, b, c);
 }
 
 // f32 has more than twice bf16's precision, so a sum may be rounded twice.
 void add_bf16x2(Lanes& result, const Lanes& a, const Lanes& b) {
-  each_lane(result, on_bf16_pairs([](Word x, Word y) { return bits(real(x) + real(y)); }), a, b);
+  map_lanes(result, on_bf16_pairs([](Word x, Word y) { return bits(real(x) + real(y)); }), a, b);
 }
 
 void mul_bf16x2(Lanes& result, const Lanes& a, const Lanes& b) {
   const auto product = [](Word x, Word y) { return nearest_to_fma(x, y, zero_for(x, y)).to_odd(); };
-  each_lane(result, on_bf16_pairs(product), a, b);
+  map_lanes(result, on_bf16_pairs(product), a, b);
 }
 
 void fma_bf16x2(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c) {
   const auto fused = [](Word x, Word y, Word z) { return nearest_to_fma(x, y, z).to_odd(); };
-  each_lane(result, on_bf16_pairs(fused), a, b, c);
+  map_lanes(result, on_bf16_pairs(fused), a, b, c);
 }
 
 void pack_bf16x2(Lanes& result, const Lanes& high, const Lanes& low) {
-  each_lane(result, [](Word x, Word y) { return to_bf16(x) << 16 | to_bf16(y); }, high, low);
+  map_lanes(result, [](Word x, Word y) { return to_bf16(x) << 16 | to_bf16(y); }, high, low);
 }
 
 void widen(Lanes& result, Format from, const Lanes& a) {
@@ -127,7 +127,7 @@ void widen(Lanes& result, Format from, const Lanes& a) {
     const Word special = size == infinity ? sign | static_cast<Word>(kF32.infinity()) : kNan;
     return size > max_finite ? special : sign | bits(real(size << shift) * scale);
   };
-  each_lane(result, widened, a);
+  map_lanes(result, widened, a);
 }
 
 void narrow(Lanes& result, Format to, const Lanes& a) {
@@ -145,11 +145,11 @@ void narrow(Lanes& result, Format to, const Lanes& a) {
     const Word fields = std::min(real(size) < min_normal ? subnormal : normal, limit);
     return std::isnan(real(x)) ? nan : (x & kSign) >> (32 - to.width()) | fields << to.padding_bits;
   };
-  each_lane(result, narrowed, a);
+  map_lanes(result, narrowed, a);
 }
 
 void round_f32_to_integral(Lanes& result, const Lanes& a, Rounding rounding) {
-  const auto by = [&](auto round) { each_lane(result, [=](Word x) { return gpu_bits(round(real(x))); }, a); };
+  const auto by = [&](auto round) { map_lanes(result, [=](Word x) { return gpu_bits(round(real(x))); }, a); };
   switch (rounding) {
     case Rounding::kNearestEven: return by([](float x) { return std::nearbyint(x); });
     case Rounding::kDown: return by([](float x) { return std::floor(x); });
@@ -168,7 +168,7 @@ void f32_to_integer(Lanes& result, IntegerType to, const Lanes& a, Rounding roun
     const double whole = std::clamp<double>(real(x == kNan ? 0 : x), lowest, lowest + count - 1);
     return static_cast<Word>(static_cast<std::int32_t>(whole - bias)) + bias;
   };
-  each_lane(result, converted, result);
+  map_lanes(result, converted, result);
 }
 
 void f32_from_integer(Lanes& result, IntegerType from, const Lanes& a, Rounding rounding) {
@@ -178,8 +178,8 @@ void f32_from_integer(Lanes& result, IntegerType from, const Lanes& a, Rounding 
     const auto biased = static_cast<std::int32_t>((x & mask) ^ sign ^ kSign);
     return nearest_to_sum(biased, 0x1p31 - sign);
   };
-  if (rounding == Rounding::kNearestEven) return each_lane(result, [=](Word x) { return nearest(x).value; }, a);
-  each_lane(result, [=](Word x) { return nearest(x).directed(rounding); }, a);
+  if (rounding == Rounding::kNearestEven) return map_lanes(result, [=](Word x) { return nearest(x).value; }, a);
+  map_lanes(result, [=](Word x) { return nearest(x).directed(rounding); }, a);
 }
 
 }  // namespace fiber::numerics

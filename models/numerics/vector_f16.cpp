@@ -12,7 +12,7 @@ namespace {
 #if FIBER_SIMD
 
 template <auto Operation, class... Sources>
-void each_lane(Lanes& result, const Sources&... sources) {
+void map_lanes(Lanes& result, const Sources&... sources) {
   for (std::size_t i = 0; i < kLanes; i += kWidth) {
     hn::Store(Operation(hn::Load(kWords, &sources[i])...), kWords, &result[i]);
   }
@@ -52,7 +52,7 @@ Words fma16(Words a, Words b, Words c) {
 #else
 
 template <auto Operation, class... Sources>
-void each_lane(Lanes& result, const Sources&... sources) {
+void map_lanes(Lanes& result, const Sources&... sources) {
   for (std::size_t i = 0; i < kLanes; ++i) result[i] = static_cast<std::uint32_t>(Operation(sources[i]...));
 }
 
@@ -72,11 +72,11 @@ Bits fma16(Bits a, Bits b, Bits c) {
 
 }  // namespace
 
-void add_f16x2(Lanes& result, const Lanes& a, const Lanes& b) { each_lane<add16>(result, a, b); }
-void mul_f16x2(Lanes& result, const Lanes& a, const Lanes& b) { each_lane<mul16>(result, a, b); }
-void fma_f16x2(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c) { each_lane<fma16>(result, a, b, c); }
-void widen_f16(Lanes& result, const Lanes& a) { each_lane<widen16>(result, a); }
-void pack_f16x2(Lanes& result, const Lanes& high, const Lanes& low) { each_lane<pack16>(result, high, low); }
+void add_f16x2(Lanes& result, const Lanes& a, const Lanes& b) { map_lanes<add16>(result, a, b); }
+void mul_f16x2(Lanes& result, const Lanes& a, const Lanes& b) { map_lanes<mul16>(result, a, b); }
+void fma_f16x2(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c) { map_lanes<fma16>(result, a, b, c); }
+void widen_f16(Lanes& result, const Lanes& a) { map_lanes<widen16>(result, a); }
+void pack_f16x2(Lanes& result, const Lanes& high, const Lanes& low) { map_lanes<pack16>(result, high, low); }
 
 }  // namespace fiber::numerics
 HWY_AFTER_NAMESPACE();
