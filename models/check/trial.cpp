@@ -8,11 +8,11 @@ namespace {
 using enum control::File;
 
 Lanes lanes_of(LaneMask mask) {
-  return exec::each_lane([=](unsigned lane) { return exec::has_lane(mask, lane); });
+  return each_lane([=](unsigned lane) { return has_lane(mask, lane); });
 }
 
 LaneMask mask_of(const Lanes& value) {
-  return exec::lanes_where([&](unsigned lane) { return (value[lane] & 1) != 0; });
+  return lanes_where([&](unsigned lane) { return (value[lane] & 1) != 0; });
 }
 
 }  // namespace
@@ -25,7 +25,7 @@ unsigned address_of(const exec::Weft& weft, Name name) {
 
 Lanes value_of(const exec::Machine& machine, const exec::Weft& weft, Name name) {
   switch (name.file) {
-    case kUniform: return exec::broadcast(weft.uniform[name.index]);
+    case kUniform: return broadcast(weft.uniform[name.index]);
     case kPredicate: return lanes_of(weft.predicates[name.index]);
     case kUniformPredicate: return lanes_of(weft.uniform_predicates[name.index]);
     default: return machine.vector_register(address_of(weft, name));

@@ -45,7 +45,7 @@ std::string text_of(Name name) {
 }
 
 LaneMask differences(const Lanes& a, const Lanes& b, std::uint32_t bits = ~0U) {
-  return exec::lanes_where([&](unsigned lane) { return ((a[lane] ^ b[lane]) & bits) != 0; });
+  return lanes_where([&](unsigned lane) { return ((a[lane] ^ b[lane]) & bits) != 0; });
 }
 
 class Unwritten : public exec::Observer {

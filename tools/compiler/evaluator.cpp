@@ -43,7 +43,7 @@ struct Evaluator::Machine {
   void set(File file, unsigned index, std::uint32_t value) {
     const isa::Operand vector{.index = static_cast<std::uint16_t>(index)};
     switch (file) {
-      case File::kVector: context.registers_of(vector)[0] = exec::broadcast(value); break;
+      case File::kVector: context.registers_of(vector)[0] = broadcast(value); break;
       case File::kUniform: context.weft.uniform.at(index) = value; break;
       case File::kPredicate: context.weft.predicates.at(index) = value != 0 ? kAllLanes : 0; break;
       default: context.weft.uniform_predicates.at(index) = value != 0 ? kAllLanes : 0;
