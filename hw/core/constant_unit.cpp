@@ -7,7 +7,7 @@
 namespace fiber::hw {
 namespace {
 
-constexpr unsigned kLineBytes = 64;
+constexpr unsigned kConstantLineBytes = 64;
 constexpr unsigned kWays = 4;
 constexpr unsigned kOuterBlockBytes = 256;
 
@@ -32,7 +32,7 @@ Cycle ConstantUnit::reaches_outer_cache(unsigned address, Cycle now) {
 }
 
 Cycle ConstantUnit::read(Cache& cache, unsigned address, Cycle now) {
-  const unsigned line = address / kLineBytes;
+  const unsigned line = address / kConstantLineBytes;
   Cycle& arrival = entry(cache.arrival, line);
   if (!cache.tags.touch(line)) arrival = reaches_outer_cache(address, now) + cache.miss_latency;
   return std::max(arrival, now);

@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t kLongestQuote = 80;
 constexpr std::size_t kMostChoicesShown = 16;
 
+bool is_blank(char letter) { return std::ranges::count(kBlanks, letter) != 0; }
+
 bool same_letter(unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); }
 
 /// Levenshtein's distance, with no regard to case.
@@ -33,9 +35,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(kBlanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kBlanks) - first + 1);
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

@@ -57,8 +57,7 @@ class Loader {
  public:
   explicit Loader(Config& config) : config_(config), keys_(keys_of(config)) {}
 
-  void apply_file(const std::string& path) {
-    const TomlValue top = TomlValue::read(path);
+  void apply_file(const TomlValue& top) {
     description_in(top);  // checks its type
     for (const TomlValue& entry : top.entries()) {
       if (entry.key() != "base" && entry.key() != "description") apply_entry(entry);
@@ -151,38 +150,44 @@ class Loader {
   std::map<std::string, Place> places_;  ///< where each key was last set
 };
 
+/// The files that make up a config: its bases, the deepest first, and then its own.
+struct Chain {
+  std::vector<std::string> paths;
+  std::vector<TomlValue> contents;
+};
+
+Chain read_chain(const std::string& name_or_file, const std::string& bundled_folder) {
+  Chain chain;
+  for (std::string path = file_of(name_or_file, bundled_folder);;) {
+    chain.paths.insert(chain.paths.begin(), path);
+    const TomlValue* base = chain.contents.insert(chain.contents.begin(), TomlValue::read(path))->find("base");
+    if (base == nullptr) return chain;
+    path = file_of(base->text(), bundled_folder, base->place());
+    if (std::ranges::count(chain.paths, canonical_path(path), canonical_path) != 0) {
+      base->fail("leads back to " + path + ", in a cycle");
+    }
+    if (chain.paths.size() > kMaxBases) base->fail(fmt::format("makes a chain of more than {} bases", kMaxBases));
+  }
+}
+
 Config bundled_baseline(isa::Architecture architecture, const std::string& bundled_folder) {
   Config config;
   config.name = architecture == isa::Architecture::kSm80 ? "a100" : "h100";
   Loader loader(config);
-  for (const std::string& file : files_of(config.name, bundled_folder)) loader.apply_file(file);
+  for (const TomlValue& file : read_chain(config.name, bundled_folder).contents) loader.apply_file(file);
   return config;
 }
 
 }  // namespace
 
-std::vector<std::string> files_of(const std::string& name_or_file, const std::string& bundled_folder) {
-  std::vector<std::string> files{file_of(name_or_file, bundled_folder)};
-  while (true) {
-    const TomlValue top = TomlValue::read(files.front());
-    const TomlValue* base = top.find("base");
-    if (base == nullptr) return files;
-    const std::string path = file_of(base->text(), bundled_folder, base->place());
-    if (std::ranges::count(files, canonical_path(path), canonical_path) != 0) {
-      base->fail("leads back to " + path + ", in a cycle");
-    }
-    if (files.size() > kMaxBases) base->fail(fmt::format("makes a chain of more than {} bases", kMaxBases));
-    files.insert(files.begin(), path);
-  }
-}
-
 Config load_config(const std::string& name_or_file, const std::string& bundled_folder,
-                   const std::vector<std::string>& overrides) {
-  const std::vector<std::string> files = files_of(name_or_file, bundled_folder);
+                   const std::vector<std::string>& overrides, std::vector<std::string>* files_read) {
+  const auto [files, contents] = read_chain(name_or_file, bundled_folder);
+  if (files_read != nullptr) *files_read = files;
   Config config;
   config.name = stem_of(files.back());
   Loader loader(config);
-  for (const std::string& file : files) loader.apply_file(file);
+  for (const TomlValue& file : contents) loader.apply_file(file);
   for (const std::string& assignment : overrides) loader.apply_override(assignment);
   if (loader.lacks_optional_keys())
     loader.complete_from(bundled_baseline(config.chip.architecture, bundled_folder));

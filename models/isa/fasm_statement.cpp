@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <utility>
 
 #include "models/base/text.hpp"
 #include "models/isa/fasm.hpp"
@@ -49,6 +50,7 @@ std::vector<std::string_view> split_outside_brackets(std::string_view text, std:
   std::string awaited;
   std::size_t start = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] >= '0' && text[i] <= 'Z') continue;  // most are, and no bracket or separator is
     if (const std::size_t kind = kOpening.find(text[i]); kind != std::string_view::npos) {
       awaited += kClosing[kind];
     } else if (kClosing.find(text[i]) != std::string_view::npos) {
@@ -82,7 +84,8 @@ std::string_view take_word(std::string_view& text, const Place& place) {
 void add_operands(Statement& statement, std::string_view text, const Place& place) {
   for (std::string_view piece : split_outside_brackets(text, ",", place)) {
     std::string_view rest = piece;
-    const std::string_view word = take_word(rest, place);
+    const bool has_blank = std::ranges::find_first_of(piece, kBlanks) != piece.end();
+    const std::string_view word = has_blank ? take_word(rest, place) : std::exchange(rest, {});
     // nvdisasm sometimes leaves a blank inside a constant: c[0x0] [0x160].
     if (rest.empty() || (word.ends_with(']') && rest.starts_with('['))) {
       statement.operands.push_back(parse_operand(piece, place));

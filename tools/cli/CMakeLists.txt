@@ -1,5 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(fiber ${sources})
+# The linker keeps the first copy of a template that it meets, and main.cpp's are not optimised.
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_executable(fiber ${sources} main.cpp)
 fiber_target_defaults(fiber)
 set_target_properties(fiber PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # CLI11 takes several times as long to compile optimised, and runs once.

@@ -7,9 +7,9 @@ namespace fiber::cli {
 
 config::Config load_machine(const MachineOptions& options, const std::string& default_name, FileUses& files) {
   const std::string& name = options.config.empty() ? default_name : options.config;
-  const std::string bundled = toolchain::data_path("configs");
-  config::Config config = config::load_config(name, bundled, options.overrides);
-  for (const std::string& file : config::files_of(name, bundled)) files.reads(file);
+  std::vector<std::string> read;
+  config::Config config = config::load_config(name, toolchain::data_path("configs"), options.overrides, &read);
+  for (const std::string& file : read) files.reads(file);
   return config;
 }
 
