@@ -45,7 +45,9 @@ class ContractModule : public sc_core::sc_module {
  public:
   using Contract = typename Model::Contract;
 
-  void step(const typename Contract::In& in, typename Contract::Out& out) { step_unit(model_, twin_.get(), in, out); }
+  void step(const typename Contract::In& in, typename Contract::Out& out) {
+    step_unit(model_, twin_.get(), in, out);
+  }
 
   MethodSocket<Contract, ContractModule, &ContractModule::step> socket{"socket", *this};
 

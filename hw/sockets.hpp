@@ -26,8 +26,10 @@ template <class In, class Out>
 using TargetSocket = tlm::tlm_target_socket<kCallWidth, CallProtocol<In, Out>>;
 
 /// A target socket whose transactions go to `kMethod` of `Logic`.
-template <class Contract, class Logic, auto kMethod, class In = typename Contract::In, class Out = typename Contract::Out>
-class MethodSocket final : private tlm::tlm_fw_transport_if<CallProtocol<In, Out>>, public TargetSocket<In, Out> {
+template <class Contract, class Logic, auto kMethod, class In = typename Contract::In,
+          class Out = typename Contract::Out>
+class MethodSocket final : private tlm::tlm_fw_transport_if<CallProtocol<In, Out>>,
+                           public TargetSocket<In, Out> {
  public:
   using Payload = typename CallProtocol<In, Out>::tlm_payload_type;
 
@@ -41,7 +43,9 @@ class MethodSocket final : private tlm::tlm_fw_transport_if<CallProtocol<In, Out
     (logic_.*kMethod)(*call.in, *call.out);
     return tlm::TLM_COMPLETED;
   }
-  void b_transport(Payload& call, sc_core::sc_time& /*delay*/) override { (logic_.*kMethod)(*call.in, *call.out); }
+  void b_transport(Payload& call, sc_core::sc_time& /*delay*/) override {
+    (logic_.*kMethod)(*call.in, *call.out);
+  }
   bool get_direct_mem_ptr(Payload& /*call*/, tlm::tlm_dmi& /*dmi*/) override { return false; }
   unsigned transport_dbg(Payload& /*call*/) override { return 0; }
 
@@ -49,7 +53,8 @@ class MethodSocket final : private tlm::tlm_fw_transport_if<CallProtocol<In, Out
 };
 
 template <class In, class Out>
-class InitiatorSocket final : public Port<In, Out>, public tlm::tlm_initiator_socket<kCallWidth, CallProtocol<In, Out>>,
+class InitiatorSocket final : public Port<In, Out>,
+                              public tlm::tlm_initiator_socket<kCallWidth, CallProtocol<In, Out>>,
                               private tlm::tlm_bw_transport_if<CallProtocol<In, Out>> {
  public:
   using Payload = typename CallProtocol<In, Out>::tlm_payload_type;

@@ -54,7 +54,8 @@ RegisterFile::Run local_run(const Selector::Location& location, const isa::Regis
 
 RemoteOperands::RemoteOperands(unsigned home, const config::Config& config, const exec::Machine& machine,
                                const Ports& ports, bool every_cycle)
-    : home_(home), every_cycle_(every_cycle),
+    : home_(home),
+      every_cycle_(every_cycle),
       machine_(machine),
       program_(machine.grid().program),
       ports_(ports),
@@ -126,7 +127,8 @@ void RemoteOperands::step_selector() {
 void RemoteOperands::gather(const WeftContext& context, const isa::Instruction& instruction,
                             IssueOperands& operands) {
   const exec::Weft& weft = *context.weft;
-  if (!every_cycle_ && to_book_.empty() && !instruction.reads_shared_registers && !instruction.destination.shared) {
+  if (!every_cycle_ && to_book_.empty() && !instruction.reads_shared_registers &&
+      !instruction.destination.shared) {
     // The selector has no state, and nobody watches it.
     looked_up_pc_.reset();
     use_staged_ = 0;

@@ -15,7 +15,8 @@ constexpr unsigned kBanks = 32;
 template <unsigned kPartner>
 bool pairs_share(const exec::MemoryAccess& access, const Lanes& words) {
   std::uint32_t differs = 0;
-  const LaneMask pairs = access.lanes & access.lanes >> kPartner & (kPartner == 1 ? 0x5555'5555 : 0x3333'3333);
+  const LaneMask pairs =
+      access.lanes & access.lanes >> kPartner & (kPartner == 1 ? 0x5555'5555 : 0x3333'3333);
   for_each_bit(pairs, [&](unsigned lane) { differs |= words[lane] ^ words[lane + kPartner]; });
   return differs == 0;
 }
@@ -36,7 +37,8 @@ unsigned passes_of(const Lanes& words, LaneMask group, bool updates_in_turn) {
 /// The common case, and quick to tell.
 bool banks_differ(const Lanes& words, LaneMask group) {
   std::uint32_t banks = 0;
-  for (unsigned lane = 0; lane < kLanes; ++lane) banks |= ones_if_in(group, lane) & 1U << words[lane] % kBanks;
+  for (unsigned lane = 0; lane < kLanes; ++lane)
+    banks |= ones_if_in(group, lane) & 1U << words[lane] % kBanks;
   return count_bits(banks) == count_bits(group);
 }
 

@@ -27,10 +27,9 @@ Lanes Definedness::value_in(unsigned world, const exec::Weft& weft, Name name) c
   if (lanes == 0) return actual;
   const bool is_predicate =
       name.file == control::File::kPredicate || name.file == control::File::kUniformPredicate;
-  Lanes other = each_lane(
-      [&](unsigned lane) { return world == 0 ? 0 : actual[lane] ^ (is_predicate ? 1 : ~0U); });
-  if (const Taint* taint = taint_of(weft, name))
-    other = select(taint->lanes, taint->others[world], other);
+  Lanes other =
+      each_lane([&](unsigned lane) { return world == 0 ? 0 : actual[lane] ^ (is_predicate ? 1 : ~0U); });
+  if (const Taint* taint = taint_of(weft, name)) other = select(taint->lanes, taint->others[world], other);
   return select(lanes, other, actual);
 }
 

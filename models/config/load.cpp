@@ -160,13 +160,15 @@ Chain read_chain(const std::string& name_or_file, const std::string& bundled_fol
   Chain chain;
   for (std::string path = file_of(name_or_file, bundled_folder);;) {
     chain.paths.insert(chain.paths.begin(), path);
-    const TomlValue* base = chain.contents.insert(chain.contents.begin(), TomlValue::read(path))->find("base");
+    const TomlValue* base =
+        chain.contents.insert(chain.contents.begin(), TomlValue::read(path))->find("base");
     if (base == nullptr) return chain;
     path = file_of(base->text(), bundled_folder, base->place());
     if (std::ranges::count(chain.paths, canonical_path(path), canonical_path) != 0) {
       base->fail("leads back to " + path + ", in a cycle");
     }
-    if (chain.paths.size() > kMaxBases) base->fail(fmt::format("makes a chain of more than {} bases", kMaxBases));
+    if (chain.paths.size() > kMaxBases)
+      base->fail(fmt::format("makes a chain of more than {} bases", kMaxBases));
   }
 }
 

@@ -13,7 +13,8 @@ namespace fiber::config {
 /// each "KEY=VALUE". Optional keys that are left out are as in the bundled baseline of its architecture.
 /// Throws InputError unless every other key is set, and all are in range and in no conflict.
 Config load_config(const std::string& name_or_file, const std::string& bundled_folder,
-                   const std::vector<std::string>& overrides = {}, std::vector<std::string>* files_read = nullptr);
+                   const std::vector<std::string>& overrides = {},
+                   std::vector<std::string>* files_read = nullptr);
 
 std::vector<std::string> config_names(const std::string& bundled_folder);
 

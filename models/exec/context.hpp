@@ -89,7 +89,8 @@ struct Context {
 
   /// The destination, to change in place, if it is an R register and all lanes take part. Else null.
   [[nodiscard]] Lanes* whole_register(const isa::Operand& destination) const {
-    if (lanes != kAllLanes || destination.kind != isa::OperandKind::kRegister || destination.index == isa::kRZ)
+    if (lanes != kAllLanes || destination.kind != isa::OperandKind::kRegister ||
+        destination.index == isa::kRZ)
       return nullptr;
     return &machine.registers_[address_in_window(destination)];
   }

@@ -85,7 +85,8 @@ isa::Modifiers match_modifiers(const Row& row, const isa::Statement& statement) 
   for (const std::string& modifier : std::span(statement.modifiers).subspan(qualified ? 1 : 0)) {
     std::size_t choice = 0;
     while (choice < choices.size() && (taken[choice] || !row.positions[choice].contains(modifier))) ++choice;
-    if (choice == choices.size()) throw Refusal(fmt::format("unsupported or repeated modifier .{}", modifier));
+    if (choice == choices.size())
+      throw Refusal(fmt::format("unsupported or repeated modifier .{}", modifier));
     if (choices[choice].field != nullptr) result.*choices[choice].field = row.positions[choice].at(modifier);
     taken.set(choice);
   }

@@ -18,7 +18,8 @@ struct ReducedType {
   [[nodiscard]] bool is_float() const { return format.exponent_bits != 0; }
 };
 
-inline numerics::Bits combine_integers(Reduction reduction, const ReducedType& type, numerics::Bits old, numerics::Bits value) {
+inline numerics::Bits combine_integers(Reduction reduction, const ReducedType& type, numerics::Bits old,
+                                       numerics::Bits value) {
   const numerics::Bits bias = type.is_signed ? numerics::Bits{1} << (8 * type.bytes - 1) : 0;
   const bool less = (old ^ bias) < (value ^ bias);
   switch (reduction) {

@@ -165,8 +165,15 @@ template <Word (*Function)(Word)>
 }
 
 /// In the order of `Mufu`.
-constexpr std::array kFunctions{on_all<exp2>, on_all<log2>, on_all<reciprocal>, on_all<reciprocal_root>, on_all<root>,
-                                on_all<sine>, on_all<cosine>, on_all<tanh>, on_all<on_high_word<reciprocal, 1>>,
+constexpr std::array kFunctions{on_all<exp2>,
+                                on_all<log2>,
+                                on_all<reciprocal>,
+                                on_all<reciprocal_root>,
+                                on_all<root>,
+                                on_all<sine>,
+                                on_all<cosine>,
+                                on_all<tanh>,
+                                on_all<on_high_word<reciprocal, 1>>,
                                 on_all<on_high_word<reciprocal_root, 2>>};
 
 }  // namespace

@@ -37,9 +37,9 @@ HWY_INLINE Ints dot_pairs(Words a, Words b) {
 /// Of each row with every other column, from the one at `b`.
 HWY_INLINE Words dot_quads(Words a, const std::uint32_t* b) {
   const auto columns = [b](std::size_t word) { return hn::LoadDup128(kWords, b + word * kColumns); };
-  return hn::BitCast(kWords,
-                     dot_pairs(hn::Broadcast<0>(a), columns(0)) + dot_pairs(hn::Broadcast<1>(a), columns(1)) +
-                         dot_pairs(hn::Broadcast<2>(a), columns(2)) + dot_pairs(hn::Broadcast<3>(a), columns(3)));
+  return hn::BitCast(
+      kWords, dot_pairs(hn::Broadcast<0>(a), columns(0)) + dot_pairs(hn::Broadcast<1>(a), columns(1)) +
+                  dot_pairs(hn::Broadcast<2>(a), columns(2)) + dot_pairs(hn::Broadcast<3>(a), columns(3)));
 }
 
 /// Eight rows. `sums` are the even columns and then the odd.

@@ -79,20 +79,25 @@ auto on_bf16_pairs(Operation operation) {
 
 void add_f32(Lanes& result, const Lanes& a, const Lanes& b, Rounding rounding) {
   if (rounding == Rounding::kNearestEven)
-    return map_lanes(result, [](Word x, Word y) { return gpu_bits(real(x) + real(y)); }, a, b);
-  map_lanes(result, [=](Word x, Word y) { return directed_fma(x, kOne, y, rounding); }, a, b);
+    return map_lanes(
+        result, [](Word x, Word y) { return gpu_bits(real(x) + real(y)); }, a, b);
+  map_lanes(
+      result, [=](Word x, Word y) { return directed_fma(x, kOne, y, rounding); }, a, b);
 }
 
 void mul_f32(Lanes& result, const Lanes& a, const Lanes& b, Rounding rounding) {
   if (rounding == Rounding::kNearestEven)
-    return map_lanes(result, [](Word x, Word y) { return gpu_bits(real(x) * real(y)); }, a, b);
-  map_lanes(result, [=](Word x, Word y) { return directed_fma(x, y, zero_for(x, y), rounding); }, a, b);
+    return map_lanes(
+        result, [](Word x, Word y) { return gpu_bits(real(x) * real(y)); }, a, b);
+  map_lanes(
+      result, [=](Word x, Word y) { return directed_fma(x, y, zero_for(x, y), rounding); }, a, b);
 }
 
 void fma_f32(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c, Rounding rounding) {
   const auto fused = [](Word x, Word y, Word z) { return gpu_bits(std::fma(real(x), real(y), real(z))); };
   if (rounding == Rounding::kNearestEven) return map_lanes(result, fused, a, b, c);
-  map_lanes(result, [=](Word x, Word y, Word z) { return directed_fma(x, y, z, rounding); }, a, b, c);
+  map_lanes(
+      result, [=](Word x, Word y, Word z) { return directed_fma(x, y, z, rounding); }, a, b, c);
 }
 
 // f32 has more than twice bf16's precision, so a sum may be rounded twice.
@@ -111,7 +116,8 @@ void fma_bf16x2(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c) {
 }
 
 void pack_bf16x2(Lanes& result, const Lanes& high, const Lanes& low) {
-  map_lanes(result, [](Word x, Word y) { return to_bf16(x) << 16 | to_bf16(y); }, high, low);
+  map_lanes(
+      result, [](Word x, Word y) { return to_bf16(x) << 16 | to_bf16(y); }, high, low);
 }
 
 void widen(Lanes& result, Format from, const Lanes& a) {
@@ -149,7 +155,10 @@ void narrow(Lanes& result, Format to, const Lanes& a) {
 }
 
 void round_f32_to_integral(Lanes& result, const Lanes& a, Rounding rounding) {
-  const auto by = [&](auto round) { map_lanes(result, [=](Word x) { return gpu_bits(round(real(x))); }, a); };
+  const auto by = [&](auto round) {
+    map_lanes(
+        result, [=](Word x) { return gpu_bits(round(real(x))); }, a);
+  };
   switch (rounding) {
     case Rounding::kNearestEven: return by([](float x) { return std::nearbyint(x); });
     case Rounding::kDown: return by([](float x) { return std::floor(x); });
@@ -178,8 +187,11 @@ void f32_from_integer(Lanes& result, IntegerType from, const Lanes& a, Rounding 
     const auto biased = static_cast<std::int32_t>((x & mask) ^ sign ^ kSign);
     return nearest_to_sum(biased, 0x1p31 - sign);
   };
-  if (rounding == Rounding::kNearestEven) return map_lanes(result, [=](Word x) { return nearest(x).value; }, a);
-  map_lanes(result, [=](Word x) { return nearest(x).directed(rounding); }, a);
+  if (rounding == Rounding::kNearestEven)
+    return map_lanes(
+        result, [=](Word x) { return nearest(x).value; }, a);
+  map_lanes(
+      result, [=](Word x) { return nearest(x).directed(rounding); }, a);
 }
 
 }  // namespace fiber::numerics

@@ -1,5 +1,5 @@
-// The common cases of `scalar.hpp` on all 32 lanes at once, with the same bits. All keep subnormals, and round
-// to nearest even unless they take a `Rounding`. The result may be one of the operands.
+// The common cases of `scalar.hpp` on all 32 lanes at once, with the same bits. All keep subnormals, and
+// round to nearest even unless they take a `Rounding`. The result may be one of the operands.
 #pragma once
 
 #include "models/base/lanes.hpp"

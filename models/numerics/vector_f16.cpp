@@ -74,7 +74,9 @@ Bits fma16(Bits a, Bits b, Bits c) {
 
 void add_f16x2(Lanes& result, const Lanes& a, const Lanes& b) { map_lanes<add16>(result, a, b); }
 void mul_f16x2(Lanes& result, const Lanes& a, const Lanes& b) { map_lanes<mul16>(result, a, b); }
-void fma_f16x2(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c) { map_lanes<fma16>(result, a, b, c); }
+void fma_f16x2(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c) {
+  map_lanes<fma16>(result, a, b, c);
+}
 void widen_f16(Lanes& result, const Lanes& a) { map_lanes<widen16>(result, a); }
 void pack_f16x2(Lanes& result, const Lanes& high, const Lanes& low) { map_lanes<pack16>(result, high, low); }
 

@@ -8,7 +8,8 @@ namespace fiber::cli {
 config::Config load_machine(const MachineOptions& options, const std::string& default_name, FileUses& files) {
   const std::string& name = options.config.empty() ? default_name : options.config;
   std::vector<std::string> read;
-  config::Config config = config::load_config(name, toolchain::data_path("configs"), options.overrides, &read);
+  config::Config config =
+      config::load_config(name, toolchain::data_path("configs"), options.overrides, &read);
   for (const std::string& file : read) files.reads(file);
   return config;
 }

@@ -85,7 +85,8 @@ bool locate_together(const Context& context, const MemoryAccess& access, HostAdd
   }
   if (flaws != 0 || (region.address & (access.bytes - 1)) != 0) return false;
   std::uint8_t* start = region.host;
-  for (unsigned lane = 0; lane < kLanes; ++lane, start += region.lane_stride) hosts[lane] = start + offsets[lane];
+  for (unsigned lane = 0; lane < kLanes; ++lane, start += region.lane_stride)
+    hosts[lane] = start + offsets[lane];
   return true;
 }
 

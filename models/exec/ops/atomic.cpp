@@ -119,14 +119,18 @@ Lanes update_words(const Instruction& in, LaneMask lanes, const HostAddresses& h
     });
   };
   if (type_of(in).is_float()) {
-    const auto flush = [flushes = in.modifiers.ftz != 0](std::uint32_t x) { return flushes ? flushed_f32(x) : x; };
+    const auto flush = [flushes = in.modifiers.ftz != 0](std::uint32_t x) {
+      return flushes ? flushed_f32(x) : x;
+    };
     by([&](std::uint32_t old, std::uint32_t value) {
       const float sum = std::bit_cast<float>(flush(old)) + std::bit_cast<float>(flush(value));
       return std::isnan(sum) ? kF32.nan() : flush(std::bit_cast<std::uint32_t>(sum));
     });
   } else {
-    by([reduction = static_cast<Reduction>(operation_of(in)), type = ReducedType{.is_signed = type_of(in).is_signed}](
-           std::uint32_t old, std::uint32_t value) { return combine_integers(reduction, type, old, value); });
+    by([reduction = static_cast<Reduction>(operation_of(in)),
+        type = ReducedType{.is_signed = type_of(in).is_signed}](std::uint32_t old, std::uint32_t value) {
+      return combine_integers(reduction, type, old, value);
+    });
   }
   return found;
 }

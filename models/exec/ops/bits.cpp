@@ -80,10 +80,12 @@ void shf(const Instruction& in, Context& context) {
     const unsigned by = limited(in, count[lane], limit);
     return (left ? 64 - by : 64 + by) + (in.modifiers.high != 0 ? 32 : 0);
   };
-  const Lanes& fill = arithmetic ? changed(context, high, [](std::uint32_t x) { return -(x >> 31); }) : kZeroLanes;
+  const Lanes& fill =
+      arithmetic ? changed(context, high, [](std::uint32_t x) { return -(x >> 31); }) : kZeroLanes;
   const std::array words{&kZeroLanes, &kZeroLanes, &low, &high, &fill, &fill, &fill};
   const auto extract = [&](unsigned lane, unsigned start) {
-    return (*words[start / 32])[lane] >> start % 32 | (*words[start / 32 + 1])[lane] << 1 << (31 - start % 32);
+    return (*words[start / 32])[lane] >> start % 32 | (*words[start / 32 + 1])[lane] << 1
+                                                                                     << (31 - start % 32);
   };
   if (is_scalar(in[2])) {
     context.write(in[0], each_lane([&, start = start_of(0)](unsigned i) { return extract(i, start); }));
@@ -116,7 +118,9 @@ void prmt(const Instruction& in, Context& context) {
     const auto at_top = static_cast<std::int32_t>(word << 8 * (~selector % 4));
     return static_cast<std::uint32_t>(at_top >> (-(selector >> 3 & 1) & 7)) >> 24 << 8 * place;
   };
-  context.write(in[0], each_lane([&](unsigned i) { return byte_at(i, 0) | byte_at(i, 1) | byte_at(i, 2) | byte_at(i, 3); }));
+  context.write(in[0], each_lane([&](unsigned i) {
+                  return byte_at(i, 0) | byte_at(i, 1) | byte_at(i, 2) | byte_at(i, 3);
+                }));
 }
 
 void refuse_negation(Decoding& decoding) {

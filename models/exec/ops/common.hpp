@@ -36,7 +36,9 @@ inline numerics::Rounding rounding_of(const Instruction& in) {
   return static_cast<numerics::Rounding>(in.modifiers.rounding);
 }
 
-inline bool rounds_to_nearest(const Instruction& in) { return rounding_of(in) == numerics::Rounding::kNearestEven; }
+inline bool rounds_to_nearest(const Instruction& in) {
+  return rounding_of(in) == numerics::Rounding::kNearestEven;
+}
 
 inline numerics::Underflow underflow_of(const Instruction& in) {
   return in.modifiers.ftz != 0 ? numerics::Underflow::kFlush : numerics::Underflow::kGradual;
@@ -57,7 +59,8 @@ inline std::uint32_t extend_low(std::uint32_t value, unsigned bits, bool as_sign
 /// By `kFloatCompare`.
 template <class Real>
 bool satisfies(const Instruction& in, Real a, Real b) {
-  const unsigned outcome = (a < b ? 1 : 0) | (a == b ? 2 : 0) | (a > b ? 4 : 0) | (std::isunordered(a, b) ? 8 : 0);
+  const unsigned outcome =
+      (a < b ? 1 : 0) | (a == b ? 2 : 0) | (a > b ? 4 : 0) | (std::isunordered(a, b) ? 8 : 0);
   return (in.modifiers.compare & outcome) != 0;
 }
 

@@ -258,9 +258,8 @@ void f2ip(const Instruction& in, Context& context) {
   };
   const Lanes high = narrow(a);
   const Lanes low = narrow(b);
-  context.write(in[0], each_lane([&](unsigned i) {
-                  return c[i] << 16 | (high[i] & 0xff) << 8 | (low[i] & 0xff);
-                }));
+  context.write(in[0],
+                each_lane([&](unsigned i) { return c[i] << 16 | (high[i] & 0xff) << 8 | (low[i] & 0xff); }));
 }
 
 constexpr Choice kToFloat{&Modifiers::type, kFloatWords};

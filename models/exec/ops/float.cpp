@@ -19,7 +19,8 @@ const Lanes& flushed_if_asked(const Instruction& in, const Context& context, con
   return changed(context, value, [](std::uint32_t word) { return flushed_f32(word); });
 }
 
-[[gnu::always_inline]] inline const Lanes& read_f32(const Instruction& in, const Context& context, unsigned role) {
+[[gnu::always_inline]] inline const Lanes& read_f32(const Instruction& in, const Context& context,
+                                                    unsigned role) {
   return flushed_if_asked(in, context, with_signs(context, in[role], context.read(in[role])));
 }
 
@@ -139,7 +140,8 @@ void fsel(const Instruction& in, Context& context) {
 LaneMask compare_f32(const Instruction& in, const Context& context, unsigned first_role) {
   const Lanes& a = read_f32(in, context, first_role);
   const Lanes& b = read_f32(in, context, first_role + 1);
-  return lanes_where([&](unsigned i) { return satisfies(in, std::bit_cast<float>(a[i]), std::bit_cast<float>(b[i])); });
+  return lanes_where(
+      [&](unsigned i) { return satisfies(in, std::bit_cast<float>(a[i]), std::bit_cast<float>(b[i])); });
 }
 
 void fsetp(const Instruction& in, Context& context) {
@@ -220,23 +222,26 @@ void write_f64(const Instruction& in, Context& context, Host host, Exact exact) 
 void dadd(const Instruction& in, Context& context) {
   const WideLanes a = read_f64(context, in[1]);
   const WideLanes b = read_f64(context, in[2]);
-  write_f64(in, context, [&](unsigned i) { return real(a, i) + real(b, i); },
-            [&](unsigned i) { return numerics::add(kF64, a[i], b[i], rounding_of(in)); });
+  write_f64(
+      in, context, [&](unsigned i) { return real(a, i) + real(b, i); },
+      [&](unsigned i) { return numerics::add(kF64, a[i], b[i], rounding_of(in)); });
 }
 
 void dmul(const Instruction& in, Context& context) {
   const WideLanes a = read_f64(context, in[1]);
   const WideLanes b = read_f64(context, in[2]);
-  write_f64(in, context, [&](unsigned i) { return real(a, i) * real(b, i); },
-            [&](unsigned i) { return numerics::mul(kF64, a[i], b[i], rounding_of(in)); });
+  write_f64(
+      in, context, [&](unsigned i) { return real(a, i) * real(b, i); },
+      [&](unsigned i) { return numerics::mul(kF64, a[i], b[i], rounding_of(in)); });
 }
 
 void dfma(const Instruction& in, Context& context) {
   const WideLanes a = read_f64(context, in[1]);
   const WideLanes b = read_f64(context, in[2]);
   const WideLanes c = read_f64(context, in[3]);
-  write_f64(in, context, [&](unsigned i) { return std::fma(real(a, i), real(b, i), real(c, i)); },
-            [&](unsigned i) { return numerics::fma(kF64, a[i], b[i], c[i], rounding_of(in)); });
+  write_f64(
+      in, context, [&](unsigned i) { return std::fma(real(a, i), real(b, i), real(c, i)); },
+      [&](unsigned i) { return numerics::fma(kF64, a[i], b[i], c[i], rounding_of(in)); });
 }
 
 /// .MIN and .MAX stand in the places of "never" and "always". They say whether a is the one to pick, and
@@ -279,9 +284,24 @@ constexpr Choice kDoubleCompare{&Modifiers::compare,
                                 "MIN LT EQ LE GT NE GE NUM NAN LTU EQU LEU GTU NEU GEU MAX", true};
 
 constexpr Opcode kOpcodes[] = {
-    {"FADD", OpClass::kFp32, {kFtz, kRounding, kSat}, "dst f:A f:c", fadd, refine_plain<numerics::add_f32, fadd, 1, 2>},
-    {"FMUL", OpClass::kFp32, {kFtzOrFmz, kScale, kRounding, kSat}, "dst f:A f:b", fmul, refine_plain<numerics::mul_f32, fmul, 1, 2>},
-    {"FFMA", OpClass::kFp32, {kFtzOrFmz, kRounding, kSat}, "dst f:A f:b f:c", ffma, refine_plain<numerics::fma_f32, ffma, 1, 2, 3>},
+    {"FADD",
+     OpClass::kFp32,
+     {kFtz, kRounding, kSat},
+     "dst f:A f:c",
+     fadd,
+     refine_plain<numerics::add_f32, fadd, 1, 2>},
+    {"FMUL",
+     OpClass::kFp32,
+     {kFtzOrFmz, kScale, kRounding, kSat},
+     "dst f:A f:b",
+     fmul,
+     refine_plain<numerics::mul_f32, fmul, 1, 2>},
+    {"FFMA",
+     OpClass::kFp32,
+     {kFtzOrFmz, kRounding, kSat},
+     "dst f:A f:b f:c",
+     ffma,
+     refine_plain<numerics::fma_f32, ffma, 1, 2, 3>},
     {"FMNMX", OpClass::kAlu, {kFtz, kNan, kXorSign}, "dst f:A f:b pred", fmnmx},
     {"FSEL", OpClass::kAlu, {kFtz}, "dst f:A f:b pred", fsel},
     {"FSETP", OpClass::kAlu, {kFloatCompare, kFtz, kCombine}, "pdst pdst f:A f:b pred", fsetp},

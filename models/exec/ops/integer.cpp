@@ -151,17 +151,19 @@ void refine_imad(Decoding& decoding) {
 /// (a << shift) + b. With .HI, the high word of c:a << shift takes the place of the low one.
 void lea(const Instruction& in, Context& context) {
   const Lanes& low = context.read(in[2]);
-  const Lanes& high = in.modifiers.type != 0 ? changed(context, low, [](std::uint32_t x) { return -(x >> 31); })
-                                             : context.read(in[4]);
+  const Lanes& high = in.modifiers.type != 0
+                          ? changed(context, low, [](std::uint32_t x) { return -(x >> 31); })
+                          : context.read(in[4]);
   const unsigned shift = in[5].value;
-  const Lanes shifted = in.modifiers.high != 0
-                            ? each_lane([&](unsigned i) { return high[i] << shift | low[i] >> 1 >> (31 - shift); })
-                            : each_lane([&](unsigned i) { return low[i] << shift; });
+  const Lanes shifted =
+      in.modifiers.high != 0
+          ? each_lane([&](unsigned i) { return high[i] << shift | low[i] >> 1 >> (31 - shift); })
+          : each_lane([&](unsigned i) { return low[i] << shift; });
   const Addend a = addend(context, in[2], shifted);
   const Addend b = addend(context, in[3], context.read(in[3]));
   const LaneMask carry = context.test(in[6]);
-  const Lanes sum =
-      each_lane([&](unsigned i) { return a.bits[i] + b.bits[i] + (a.carry + b.carry) - ones_if_in(carry, i); });
+  const Lanes sum = each_lane(
+      [&](unsigned i) { return a.bits[i] + b.bits[i] + (a.carry + b.carry) - ones_if_in(carry, i); });
   if (in[1].index != isa::kPT) {
     context.set(in[1], lanes_where([&](unsigned i) {
                   const std::uint32_t two = a.bits[i] + b.bits[i];

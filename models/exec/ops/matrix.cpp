@@ -32,7 +32,8 @@ using Fragment = std::array<Lanes, 16>;
 
 std::span<Lanes> read_fragment(const Instruction& in, const Context& context, unsigned role, Fragment& room) {
   const std::span<Lanes> fragment(room.data(), in[role].width);
-  for (unsigned i = 0; i < fragment.size(); ++i) copy_lanes(fragment[i], context.source_register(in[role], i));
+  for (unsigned i = 0; i < fragment.size(); ++i)
+    copy_lanes(fragment[i], context.source_register(in[role], i));
   apply_signs(in.modifiers, in[role], fragment);
   return fragment;
 }

@@ -84,7 +84,8 @@ void write_bytes(const Context& context, const Operand& source, const HostAddres
 }
 
 void write_from(const Context& context, const Operand& source, Size size, const HostAddresses& hosts) {
-  constexpr std::array kWriters{write_bytes<1>, write_bytes<2>, write_bytes<4>, write_bytes<8>, write_bytes<16>};
+  constexpr std::array kWriters{write_bytes<1>, write_bytes<2>, write_bytes<4>, write_bytes<8>,
+                                write_bytes<16>};
   kWriters[std::countr_zero(size.bytes)](context, source, hosts);
 }
 

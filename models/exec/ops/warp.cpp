@@ -22,7 +22,8 @@ void shfl(const Instruction& in, Context& context) {
     const LaneMask inside = lanes_where([&](unsigned i) {
       const int lane = static_cast<int>(i);
       const int source = source_of(lane);
-      const bool valid = is_inside(source, (lane & segment(i)) | (static_cast<int>(c[i] % kLanes) & ~segment(i)));
+      const bool valid =
+          is_inside(source, (lane & segment(i)) | (static_cast<int>(c[i] % kLanes) & ~segment(i)));
       sources[i] = valid ? source : lane;
       return valid;
     });
@@ -30,7 +31,8 @@ void shfl(const Instruction& in, Context& context) {
     context.set(in[0], inside);
   };
   switch (in.modifiers.mode) {
-    case kIndex: return exchange([&](int i) { return (i & segment(i)) | (offset(i) & ~segment(i)); }, std::less_equal{});
+    case kIndex:
+      return exchange([&](int i) { return (i & segment(i)) | (offset(i) & ~segment(i)); }, std::less_equal{});
     case kUp: return exchange([&](int i) { return i - offset(i); }, std::greater_equal{});
     case kDown: return exchange([&](int i) { return i + offset(i); }, std::less_equal{});
     default: return exchange([&](int i) { return i ^ offset(i); }, std::less_equal{});

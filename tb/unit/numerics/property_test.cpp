@@ -58,7 +58,8 @@ TEST(Mufu, PowersOfTwoAreExact) {
   }
 }
 
-constexpr std::array kRoundings{Rounding::kNearestEven, Rounding::kDown, Rounding::kUp, Rounding::kTowardZero};
+constexpr std::array kRoundings{Rounding::kNearestEven, Rounding::kDown, Rounding::kUp,
+                                Rounding::kTowardZero};
 
 /// Checks `vector`, which replaces its first operand, against `scalar` on each element.
 template <class VectorOperation, class ScalarOperation>
@@ -80,9 +81,14 @@ void expect_same(const char* name, Format format, VectorOperation vector, Scalar
 TEST(Vector, F32ArithmeticEqualsScalar) {
   for (const Rounding r : kRoundings) {
     SCOPED_TRACE(static_cast<int>(r));
-    expect_same("add", kF32, [&](auto& v) { add_f32(v[0], v[0], v[1], r); }, [&](auto x) { return add(kF32, x[0], x[1], r); });
-    expect_same("mul", kF32, [&](auto& v) { mul_f32(v[0], v[0], v[1], r); }, [&](auto x) { return mul(kF32, x[0], x[1], r); });
-    expect_same("fma", kF32, [&](auto& v) { fma_f32(v[0], v[0], v[1], v[2], r); },
+    expect_same(
+        "add", kF32, [&](auto& v) { add_f32(v[0], v[0], v[1], r); },
+        [&](auto x) { return add(kF32, x[0], x[1], r); });
+    expect_same(
+        "mul", kF32, [&](auto& v) { mul_f32(v[0], v[0], v[1], r); },
+        [&](auto x) { return mul(kF32, x[0], x[1], r); });
+    expect_same(
+        "fma", kF32, [&](auto& v) { fma_f32(v[0], v[0], v[1], v[2], r); },
         [&](auto x) { return fma(kF32, x[0], x[1], x[2], r); });
   }
 }
@@ -90,11 +96,14 @@ TEST(Vector, F32ArithmeticEqualsScalar) {
 TEST(Vector, ArithmeticOnHalvesEqualsScalar) {
   for (const Format format : {kF16, kBf16}) {
     const bool f16 = format == kF16;
-    expect_same("add", format, [&](auto& v) { (f16 ? add_f16x2 : add_bf16x2)(v[0], v[0], v[1]); },
+    expect_same(
+        "add", format, [&](auto& v) { (f16 ? add_f16x2 : add_bf16x2)(v[0], v[0], v[1]); },
         [&](auto x) { return add(format, x[0], x[1]); });
-    expect_same("mul", format, [&](auto& v) { (f16 ? mul_f16x2 : mul_bf16x2)(v[0], v[0], v[1]); },
+    expect_same(
+        "mul", format, [&](auto& v) { (f16 ? mul_f16x2 : mul_bf16x2)(v[0], v[0], v[1]); },
         [&](auto x) { return mul(format, x[0], x[1]); });
-    expect_same("fma", format, [&](auto& v) { (f16 ? fma_f16x2 : fma_bf16x2)(v[0], v[0], v[1], v[2]); },
+    expect_same(
+        "fma", format, [&](auto& v) { (f16 ? fma_f16x2 : fma_bf16x2)(v[0], v[0], v[1], v[2]); },
         [&](auto x) { return fma(format, x[0], x[1], x[2]); });
   }
 }
@@ -102,12 +111,15 @@ TEST(Vector, ArithmeticOnHalvesEqualsScalar) {
 TEST(Vector, IntegerConversionsEqualScalar) {
   for (const Rounding r : kRoundings) {
     SCOPED_TRACE(static_cast<int>(r));
-    expect_same("whole", kF32, [&](auto& v) { round_f32_to_integral(v[0], v[0], r); },
+    expect_same(
+        "whole", kF32, [&](auto& v) { round_f32_to_integral(v[0], v[0], r); },
         [&](auto x) { return round_to_integral(kF32, x[0], r); });
     for (const IntegerType type : {IntegerType{32, true}, {32, false}, {16, true}, {8, false}}) {
-      expect_same("to", kF32, [&](auto& v) { f32_to_integer(v[0], type, v[0], r); },
+      expect_same(
+          "to", kF32, [&](auto& v) { f32_to_integer(v[0], type, v[0], r); },
           [&](auto x) { return to_integer(type, kF32, x[0], r); });
-      expect_same("from", kF32, [&](auto& v) { f32_from_integer(v[0], type, v[0], r); },
+      expect_same(
+          "from", kF32, [&](auto& v) { f32_from_integer(v[0], type, v[0], r); },
           [&](auto x) { return from_integer(kF32, type, x[0], r); });
     }
   }
@@ -115,9 +127,11 @@ TEST(Vector, IntegerConversionsEqualScalar) {
 
 TEST(Vector, NarrowFormatsEqualScalar) {
   for (const Format format : {kF16, kBf16, kTf32, kE4m3, kE5m2}) {
-    expect_same("narrow", kF32, [&](auto& v) { narrow(v[0], format, v[0]); },
+    expect_same(
+        "narrow", kF32, [&](auto& v) { narrow(v[0], format, v[0]); },
         [&](auto x) { return convert(format, kF32, x[0]); });
-    expect_same("widen", kF32, [&](auto& v) { widen(v[0], format, v[0]); },
+    expect_same(
+        "widen", kF32, [&](auto& v) { widen(v[0], format, v[0]); },
         [&](auto x) { return convert(kF32, format, x[0] % (2 * format.sign())); });
   }
 }
@@ -173,8 +187,8 @@ TEST(Vector, IntegerMmaEqualsScalar) {
     const auto has = [=](unsigned bit) { return (variant >> bit & 1) != 0; };
     const IntegerMmaShape shape{has(0) ? 8U : 16U, has(1) ? 1U : 2U, has(2) ? 4U : 8U, has(3), has(4)};
     const auto operands = [&](MmaFragments& tile) {
-      return MmaOperands{std::span(tile.a).first(shape.chunks * shape.rows / 8), std::span(tile.b).first(shape.chunks),
-                         std::span(tile.c).first(shape.rows / 4)};
+      return MmaOperands{std::span(tile.a).first(shape.chunks * shape.rows / 8),
+                         std::span(tile.b).first(shape.chunks), std::span(tile.c).first(shape.rows / 4)};
     };
     MmaFragments tile = samples.fragments({}, 1);
     MmaFragments expected = tile;
