@@ -12,6 +12,9 @@ their area, clock and power.
 
 This package holds the program, its workloads and manual, and a static library
 that puts the SM into a SystemC platform.")
+if(FIBER_AVX2)
+  string(APPEND CPACK_PACKAGE_DESCRIPTION "\n\nIt needs a processor with AVX2 (x86-64-v3).")
+endif()
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION electronics)
@@ -20,7 +23,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 
 set(for_cosim g++ verilator)
 set(for_ppa opensta qflow-tech-osu018 yosys)
-set(for_library libelf-dev libfmt-dev libhwy-dev libsystemc-dev libtomlplusplus-dev nettle-dev pkgconf)
+set(for_library libelf-dev libfmt-dev libsystemc-dev libtomlplusplus-dev nettle-dev pkgconf)
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${for_cosim} ${for_ppa} ${for_library})
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS cmake)
 
