@@ -60,7 +60,7 @@ TEST_P(EmbeddedSm, WaitsForALoadAsLongAsTheTargetSays) {
 
 TEST_P(EmbeddedSm, KeepsToTheProtocolUnderLoad) {
   // Between them: cp.async, TMA's loads and stores, and atomics.
-  for (const char* name : {"gemm_mma", "gemm_wgmma", "channel_statistics"}) {
+  for (const char* name : {"gemm_mma", "held_out_triton_linear_gelu"}) {
     SCOPED_TRACE(name);
     Platform platform(Launch(FIBER_SOURCE_DIR "/tb/silicon/" + std::string(name)), GetParam(), 10);
     platform.run();
