@@ -1,14 +1,13 @@
 #include "models/launch/inputs.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 
 #include "models/base/split_mix.hpp"
-#include "models/base/text.hpp"
+#include "models/isa/addresses.hpp"
+#include "models/launch/kernel_fit.hpp"
 #include "models/launch/npy.hpp"
 #include "models/numerics/scalar.hpp"
 #include "models/numerics/vector.hpp"
@@ -51,11 +50,27 @@ Block converted(numerics::Format to, const Lanes& f32) {
   return block;
 }
 
+/// Copies the first `period` bytes over the rest.
+void repeat_start(std::span<std::uint8_t> bytes, std::size_t period) {
+  for (std::size_t done = period; done < bytes.size(); done *= 2)
+    std::memcpy(&bytes[done], bytes.data(), std::min(done, bytes.size() - done));
+}
+
 struct Fill {
   const Buffer& buffer;
 
   std::vector<std::uint8_t> operator()(Zeros /*fill*/) const {
     return std::vector<std::uint8_t>(buffer.bytes());
+  }
+
+  /// It may hold addresses, so `write_patterns` writes it once every buffer is mapped.
+  std::vector<std::uint8_t> operator()(const Value& /*pattern*/) const { return (*this)(Zeros{}); }
+
+  std::vector<std::uint8_t> operator()(Constant constant) const {
+    std::vector<std::uint8_t> bytes(buffer.bytes());
+    std::memcpy(bytes.data(), &constant.bits, buffer.type.bytes);
+    repeat_start(bytes, buffer.type.bytes);
+    return bytes;
   }
 
   std::vector<std::uint8_t> operator()(const NpyFile& file) const {
@@ -109,40 +124,6 @@ struct Fill {
   }
 };
 
-const isa::KernelText& kernel_of(const Launch& launch, const isa::Listing& listing) {
-  if (!launch.entry && listing.kernels.size() == 1) return listing.kernels.front();
-  std::vector<std::string> names;
-  for (const isa::KernelText& kernel : listing.kernels) {
-    if (kernel.name == launch.entry) return kernel;
-    names.push_back(kernel.name);
-  }
-  const std::string cause = launch.entry
-                                ? "has no kernel " + quote(*launch.entry)
-                                : fmt::format("has {} kernels, so 'entry' must name one", names.size());
-  throw InputError(launch.entry_place,
-                   launch.kernel + " " + cause + did_you_mean(launch.entry.value_or(""), names));
-}
-
-void check_arguments(const Launch& launch, const isa::KernelText& kernel) {
-  if (launch.arguments.size() != kernel.parameters.size()) {
-    std::vector<std::string> sizes;
-    for (const isa::Parameter& parameter : kernel.parameters)
-      sizes.push_back(std::to_string(parameter.bytes));
-    throw InputError(
-        launch.arguments_place,
-        fmt::format("args has {} items, but {} takes {} (sizes in bytes: [{}])", launch.arguments.size(),
-                    quote(kernel.name), sizes.size(), join(sizes, ", ")));
-  }
-  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
-    const Argument& argument = launch.arguments[i];
-    if (argument.bytes != kernel.parameters[i].bytes) {
-      throw InputError(argument.place,
-                       fmt::format("args[{}] has {} bytes, but that parameter of {} has {}", i,
-                                   argument.bytes, quote(kernel.name), kernel.parameters[i].bytes));
-    }
-  }
-}
-
 void write_tensor_map(const TensorMap& map, const exec::GlobalMemory& memory, std::uint8_t* to) {
   exec::TensorMap placed = map.layout;
   placed.address += memory.buffers()[map.buffer].address;
@@ -151,32 +132,57 @@ void write_tensor_map(const TensorMap& map, const exec::GlobalMemory& memory, st
 }
 
 void write_tensor_maps(const Launch& launch, exec::GlobalMemory& memory) {
-  constexpr std::size_t kBytes = sizeof(exec::TensorMap::Words);
   for (std::size_t buffer = 0; buffer < launch.buffers.size(); ++buffer) {
     std::uint64_t address = memory.buffers()[buffer].address;
     for (const std::size_t map : launch.buffers[buffer].tensor_maps) {
-      write_tensor_map(launch.tensor_maps[map], memory, memory.find(address, kBytes));
-      address += kBytes;
+      write_tensor_map(launch.tensor_maps[map], memory, memory.find(address, kTensorMapBytes));
+      address += kTensorMapBytes;
     }
   }
 }
 
-std::vector<std::uint8_t> pack_arguments(const Launch& launch, const isa::KernelText& kernel,
-                                         const exec::GlobalMemory& memory) {
-  std::vector<std::uint8_t> bytes;
-  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
-    const Argument& argument = launch.arguments[i];
-    const bool is_pointer = argument.kind == Argument::Kind::kBuffer;
-    const std::uint64_t bits = argument.value + (is_pointer ? memory.buffers()[argument.index].address : 0);
-    const unsigned offset = kernel.parameters[i].offset;
-    bytes.resize(std::max<std::size_t>(bytes.size(), offset + argument.bytes));
-    if (argument.kind == Argument::Kind::kTensorMap) {
-      write_tensor_map(launch.tensor_maps[argument.index], memory, &bytes[offset]);
+void write_value(const Value& value, const Launch& launch, const exec::GlobalMemory& memory, std::uint8_t* to) {
+  std::memset(to, 0, value.bytes);
+  for (const Field& field : value.fields) {
+    if (field.kind == Field::Kind::kTensorMap) {
+      write_tensor_map(launch.tensor_maps[field.index], memory, to + field.offset);
+    } else if (field.kind == Field::Kind::kContents) {
+      std::ranges::copy(memory.buffers()[field.index].bytes, to + field.offset);
     } else {
-      std::memcpy(&bytes[offset], &bits, argument.bytes);
+      const bool is_address = field.kind == Field::Kind::kAddress;
+      const std::uint64_t bits = field.bits + (is_address ? memory.buffers()[field.index].address : 0);
+      std::memcpy(to + field.offset, &bits, field.bytes);
     }
   }
-  return bytes;
+}
+
+void write_patterns(const Launch& launch, exec::GlobalMemory& memory) {
+  for (std::size_t i = 0; i < launch.buffers.size(); ++i) {
+    const auto* pattern = std::get_if<Value>(&launch.buffers[i].fill);
+    if (pattern == nullptr) continue;
+    const std::span<std::uint8_t> bytes = memory.from(memory.buffers()[i].address);
+    write_value(*pattern, launch, memory, bytes.data());
+    repeat_start(bytes, pattern->bytes);
+  }
+}
+
+/// `bytes` grows to hold it.
+void place_value(const Value& value, const Launch& launch, const exec::GlobalMemory& memory,
+                 std::vector<std::uint8_t>& bytes, std::size_t offset) {
+  bytes.resize(std::max<std::size_t>(bytes.size(), offset + value.bytes));
+  write_value(value, launch, memory, &bytes[offset]);
+}
+
+void pass_values(const Launch& launch, exec::Grid& grid) {
+  isa::KernelText& kernel = grid.program.text;
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i)
+    place_value(launch.arguments[i], launch, grid.memory, grid.parameters, kernel.parameters[i].offset);
+  for (const Setting& setting : launch.variables) {
+    const isa::Variable& variable = find_variable(kernel, setting);
+    place_value(setting.value, launch, grid.memory,
+                variable.is_constant ? kernel.constant_banks[isa::kVariablesBank] : kernel.global_data,
+                variable.offset);
+  }
 }
 
 }  // namespace
@@ -186,15 +192,16 @@ std::vector<std::uint8_t> initial_contents(const Buffer& buffer) {
 }
 
 exec::Grid build_grid(const Launch& launch, const isa::Listing& listing) {
-  const isa::KernelText& kernel = kernel_of(launch, listing);
-  check_arguments(launch, kernel);
+  const isa::KernelText& kernel = find_kernel(listing, launch.entry, launch.kernel, launch.entry_place);
+  check_fit(launch, kernel);
   exec::Grid grid{.program = exec::decode(listing, kernel),
                   .ctas = launch.grid,
                   .block = launch.block,
                   .dynamic_shared_bytes = launch.dynamic_shared_bytes};
   for (const Buffer& buffer : launch.buffers) grid.memory.map(buffer.name, initial_contents(buffer));
+  write_patterns(launch, grid.memory);
   write_tensor_maps(launch, grid.memory);
-  grid.parameters = pack_arguments(launch, kernel, grid.memory);
+  pass_values(launch, grid);
   return grid;
 }
 

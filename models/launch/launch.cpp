@@ -10,10 +10,13 @@
 
 #include "models/base/definition.hpp"
 #include "models/base/files.hpp"
+#include "models/base/text.hpp"
 #include "models/base/toml.hpp"
 #include "models/isa/fasm.hpp"
+#include "models/launch/kernel_fit.hpp"
 #include "models/launch/npy.hpp"
 #include "models/launch/tensor_maps.hpp"
+#include "models/launch/value_reader.hpp"
 #include "models/numerics/scalar.hpp"
 
 namespace fiber::launch {
@@ -22,6 +25,11 @@ namespace {
 constexpr std::int64_t kFormatVersion = 1;
 constexpr std::int64_t kMaxBufferBytes = std::int64_t{4} << 30;  // all of them together
 constexpr std::size_t kMaxBuffers = 256;
+constexpr std::size_t kMaxNameBytes = 250;  // with ".npy", what a file system allows
+constexpr std::size_t kMaxArguments = 8192;
+constexpr std::size_t kMaxVariables = 256;
+constexpr std::size_t kMaxReferences = 16;  // with those that they name
+constexpr std::uint64_t kMaxCtas = std::uint64_t{1} << 32;
 constexpr std::size_t kMaxAxes = 8;
 constexpr std::size_t kMaxBases = 8;
 constexpr double kMaxSharers = 1e6;
@@ -31,15 +39,6 @@ constexpr std::int64_t kMaxDynamicSharedBytes = 1 << 20;
 constexpr std::array<std::int64_t, 3> kMaxGrid{INT32_MAX, 65535, 65535};
 constexpr std::array<std::int64_t, 3> kMaxBlock{1024, 1024, 64};
 constexpr unsigned kMaxThreads = 1024;
-constexpr unsigned kTensorMapBytes = sizeof(exec::TensorMap::Words);
-
-template <class Range>
-std::size_t index_by_name(const TomlValue& value, const Range& named) {
-  std::vector<std::string> names;
-  names.reserve(named.size());
-  for (const auto& item : named) names.emplace_back(item.name);
-  return value.choice(names);
-}
 
 exec::Dim3 read_dim3(const TomlValue& value, const std::array<std::int64_t, 3>& highest) {
   std::array<unsigned, 3> extents{1, 1, 1};
@@ -52,13 +51,6 @@ Shape read_extents(const std::vector<TomlValue>& items, std::int64_t highest) {
   Shape shape;
   for (const TomlValue& item : items) shape.push_back(item.integer(1, highest));
   return shape;
-}
-
-/// As far as TOML's integers reach.
-std::pair<std::int64_t, std::int64_t> range_of(const DataType& type) {
-  const unsigned bits = std::min(8 * type.bytes - (type.is_signed_integer() ? 1 : 0), 63U);
-  const auto highest = static_cast<std::int64_t>((std::uint64_t{1} << bits) - 1);
-  return {type.is_signed_integer() ? -highest - 1 : 0, highest};
 }
 
 void read_random(const TomlValue& table, Buffer& buffer) {
@@ -78,19 +70,44 @@ void read_random(const TomlValue& table, Buffer& buffer) {
   buffer.fill = Random<std::int64_t>{seed, lo, table.at("hi").integer(lo + 1, end)};
 }
 
-Expectation read_expectation(const TomlValue& table, const Buffer& buffer) {
-  table.allow_only({"file", "rtol", "atol"});
+/// A `fill` that is a table may name any buffer or map, so `read_values` reads it later.
+void read_fill(const TomlValue& table, Buffer& buffer) {
+  const TomlValue* source = nullptr;
+  for (const char* key : {"random", "file", "fill"}) {
+    const TomlValue* entry = table.find(key);
+    if (entry == nullptr) continue;
+    if (source != nullptr) table.fail(fmt::format("has both '{}' and '{}'", source->key(), key));
+    source = entry;
+  }
+  if (source == nullptr) return;
+  if (source->key() == "random") {
+    read_random(*source, buffer);
+  } else if (source->key() == "file") {
+    buffer.fill = NpyFile{source->file()};
+  } else if (source->is_array()) {
+    source->fail(fmt::format("must be a number or a table\n  hint: {{ {} = [...] }} repeats several numbers", buffer.type.name));
+  } else if (!source->is_table()) {
+    buffer.fill = Constant{read_number(*source, buffer.type)};
+  }
+}
+
+Expectation read_expectation(const TomlValue& table) {
+  table.allow_only({"file", "launch", "buffer", "rtol", "atol"});
   const auto tolerance = [&](std::string_view key) {
     const TomlValue* value = table.find(key);
     return value == nullptr ? 0 : value->real(0, DBL_MAX);
   };
-  const std::string path = table.at("file").file();
-  return {read_npy(path, buffer.type, buffer.shape), tolerance("rtol"), tolerance("atol"), path};
+  const TomlValue* file = table.find("file");
+  const TomlValue* launch = table.find("launch");
+  if ((file == nullptr) == (launch == nullptr))
+    table.fail(file == nullptr ? "needs 'file' or 'launch'" : "has both 'file' and 'launch'");
+  if (file != nullptr && table.find("buffer") != nullptr) table.at("buffer").fail("is only for a 'launch'");
+  return {{}, tolerance("rtol"), tolerance("atol"), (file != nullptr ? file : launch)->file()};
 }
 
 Buffer read_buffer(const TomlValue& table, std::uint64_t bytes_left) {
-  table.allow_only({"dtype", "shape", "random", "file", "expect", "tensor_maps", "sharers"});
-  if (table.key().empty() || table.key().find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
+  table.allow_only({"dtype", "shape", "random", "file", "fill", "expect", "tensor_maps", "sharers"});
+  if (table.key().empty() || table.key().size() > kMaxNameBytes || table.key().find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
     table.fail("needs a name that a file could have, for --save");
   }
   Buffer buffer{.name = table.key(), .type = data_types()[index_by_name(table.at("dtype"), data_types())]};
@@ -99,12 +116,8 @@ Buffer read_buffer(const TomlValue& table, std::uint64_t bytes_left) {
     table.at("shape").fail(
         fmt::format("takes the buffers past their limit of {} GiB", kMaxBufferBytes >> 30));
   }
-  const TomlValue* random = table.find("random");
-  const TomlValue* file = table.find("file");
-  if (random != nullptr && file != nullptr) table.fail("has both 'random' and 'file'");
-  if (random != nullptr) read_random(*random, buffer);
-  if (file != nullptr) buffer.fill = NpyFile{file->file()};
-  if (const TomlValue* expect = table.find("expect")) buffer.expect = read_expectation(*expect, buffer);
+  read_fill(table, buffer);
+  if (const TomlValue* expect = table.find("expect")) buffer.expect = read_expectation(*expect);
   if (const TomlValue* sharers = table.find("sharers")) buffer.sharers = sharers->real(1, kMaxSharers);
   return buffer;
 }
@@ -143,42 +156,41 @@ void place_tensor_maps(const TomlValue& buffers, Launch& launch) {
   }
 }
 
-std::uint64_t scalar_bits(const TomlValue& value, const DataType& type) {
-  if (!type.format) return value.integer(range_of(type).first, range_of(type).second);
-  const numerics::Bits bits =
-      numerics::convert(*type.format, numerics::kF64, std::bit_cast<numerics::Bits>(value.real()));
-  if (std::isfinite(value.real()) && !numerics::is_finite(*type.format, bits))
-    value.fail("is too large for its type");
-  return bits;
+Value read_pattern(const TomlValue& table, const Buffer& buffer, ValueReader& reader) {
+  Value pattern = reader.read(table);
+  if (std::ranges::count(pattern.fields, Field::Kind::kContents, &Field::kind) != 0)
+    table.fail("cannot hold a buffer's contents");
+  if (buffer.bytes() % pattern.bytes != 0)
+    table.fail(fmt::format("has {} bytes, which do not divide the buffer's {}", pattern.bytes, buffer.bytes()));
+  return pattern;
 }
 
-Argument read_argument(const TomlValue& table, const Launch& launch) {
-  table.allow_only({"buffer", "offset", "tensor_map", "i32", "u32", "i64", "u64", "f32", "f64"});
-  const TomlValue* buffer = table.find("buffer");
-  const TomlValue* offset = buffer == nullptr ? nullptr : table.find("offset");
-  if (table.entries().size() != (offset == nullptr ? 1 : 2) ||
-      (offset == nullptr && table.find("offset") != nullptr)) {
-    table.fail("must be one buffer (with an optional offset), one tensor_map or one number");
+void read_values(const TomlValue& top, Launch& launch) {
+  ValueReader reader(launch);
+  if (const TomlValue* arguments = top.find("args")) {
+    launch.arguments_place = arguments->place();
+    for (const TomlValue& argument : arguments->items(0, kMaxArguments))
+      launch.arguments.push_back(reader.read(argument));
   }
-  if (buffer != nullptr) {
-    const std::size_t index = index_by_name(*buffer, launch.buffers);
-    const auto size = static_cast<std::int64_t>(launch.buffers[index].bytes());
-    const std::uint64_t skipped = offset == nullptr ? 0 : offset->integer(0, size);
-    return {Argument::Kind::kBuffer, sizeof(std::uint64_t), index, skipped, table.place()};
+  if (const TomlValue* variables = top.find("variables")) {
+    if (variables->entries().size() > kMaxVariables)
+      variables->fail(fmt::format("may have at most {} entries", kMaxVariables));
+    for (const TomlValue& variable : variables->entries())
+      launch.variables.push_back({variable.key(), reader.read(variable)});
   }
-  const TomlValue& value = table.entries().front();
-  if (value.key() == "tensor_map") {
-    return {Argument::Kind::kTensorMap, kTensorMapBytes, index_by_name(value, launch.tensor_maps), 0,
-            table.place()};
+  for (Buffer& buffer : launch.buffers) {
+    const TomlValue* fill = top.at("buffers").at(buffer.name).find("fill");
+    if (fill != nullptr && fill->is_table()) buffer.fill = read_pattern(*fill, buffer, reader);
   }
-  const DataType& type = data_type(value.key());
-  return {Argument::Kind::kScalar, type.bytes, 0, scalar_bits(value, type), table.place()};
 }
 
 void read_geometry(const TomlValue& top, Launch& launch) {
   launch.grid = read_dim3(top.at("grid"), kMaxGrid);
   launch.grid_place = top.at("grid").place();
+  if (launch.grid.count() > kMaxCtas)
+    top.at("grid").fail(fmt::format("has {} CTAs, and the limit is {}", launch.grid.count(), kMaxCtas));
   launch.block = read_dim3(top.at("block"), kMaxBlock);
+  launch.block_place = top.at("block").place();
   if (launch.block.count() > kMaxThreads) {
     top.at("block").fail(
         fmt::format("has {} threads, and the limit is {}", launch.block.count(), kMaxThreads));
@@ -217,7 +229,7 @@ TomlValue read_with_bases(const std::string& path, std::vector<std::string>& fil
     version->fail(fmt::format("is {}, and this program reads {}", version->real(), kFormatVersion));
   }
   top.allow_only({"version", "base", "kernel", "defines", "architecture", "entry", "grid", "block", "cluster",
-                  "dynamic_smem", "args", "buffers", "tensor_maps", "multiply_adds", "busy_chip"});
+                  "dynamic_smem", "args", "variables", "buffers", "tensor_maps", "multiply_adds", "busy_chip"});
   const TomlValue* base = top.find("base");
   if (base == nullptr) return top;
   const std::string base_path = base->file();
@@ -228,9 +240,67 @@ TomlValue read_with_bases(const std::string& path, std::vector<std::string>& fil
   return top;
 }
 
-}  // namespace
+/// Of the reading of one launch with all its references.
+struct Reading {
+  std::vector<std::string> chain;  ///< the launches that lead to this one, and it
+  std::size_t references = 0;
+};
 
-Launch read_launch(const std::string& path) {
+Launch read_with_references(const std::string& path, Reading& reading);
+
+Reference& reference_named(const TomlValue& name, Launch& launch, Reading& reading) {
+  const std::string path = name.file();
+  const std::string canonical = canonical_path(path);
+  for (Reference& known : launch.references) {
+    if (canonical_path(known.launch->file) == canonical) return known;
+  }
+  if (std::ranges::count(reading.chain, canonical, canonical_path) != 0) {
+    name.fail(fmt::format("makes a cycle: {} -> {}\n  hint: the launch that gives the expected output must not have or inherit this key",
+                          join(reading.chain, " -> "), path));
+  }
+  if (++reading.references > kMaxReferences)
+    name.fail(fmt::format("makes more than {} launches that give expected outputs", kMaxReferences));
+  return launch.references.emplace_back(
+      Reference{.launch = std::make_shared<Launch>(read_with_references(path, reading)), .place = name.place()});
+}
+
+/// The index of the buffer of `other` that `ours` must equal.
+std::size_t counterpart(const TomlValue& expect, const Buffer& ours, const Launch& other) {
+  const std::vector<std::string> names = symbols_of(other.buffers);
+  const TomlValue* named = expect.find("buffer");
+  const std::string& name = named == nullptr ? ours.name : named->text();
+  const auto theirs = std::ranges::find(other.buffers, name, &Buffer::name);
+  if (theirs == other.buffers.end()) {
+    expect.fail(fmt::format("needs a buffer {} of {}, which has none{}{}", quote(name), other.file,
+                            named == nullptr ? "; `buffer` can name another" : "", did_you_mean(name, names)));
+  }
+  if (theirs->type.name != ours.type.name || theirs->bytes() != ours.bytes()) {
+    expect.fail(fmt::format("compares {} {} with {} {} of {}, and the type and the number of elements must agree",
+                            ours.type.name, to_text(ours.shape), theirs->type.name, to_text(theirs->shape), other.file));
+  }
+  return theirs - other.buffers.begin();
+}
+
+/// Last, so that no large file is read for a launch that is refused. A reference's own are never compared.
+void read_expected_outputs(const TomlValue& buffers, Launch& launch, Reading& reading) {
+  std::vector<Buffer*> from_files;
+  for (std::size_t i = 0; i < launch.buffers.size(); ++i) {
+    const TomlValue* expect = buffers.entries()[i].find("expect");
+    if (expect == nullptr) continue;
+    if (const TomlValue* name = expect->find("launch")) {
+      Reference& reference = reference_named(*name, launch, reading);
+      reference.buffers.emplace_back(i, counterpart(*expect, launch.buffers[i], *reference.launch));
+    } else if (reading.chain.size() == 1) {
+      from_files.push_back(&launch.buffers[i]);
+    }
+  }
+  for (Buffer* buffer : from_files) {
+    if (auto& expect = buffer->expect) expect->bytes = read_npy(expect->path, buffer->type, buffer->shape);
+  }
+}
+
+Launch read_with_references(const std::string& path, Reading& reading) {
+  reading.chain.push_back(path);
   std::vector<std::string> files;
   const TomlValue top = read_with_bases(path, files);
   Launch launch{
@@ -247,12 +317,32 @@ Launch read_launch(const std::string& path) {
   if (const TomlValue* buffers = top.find("buffers")) launch.buffers = read_buffers(*buffers);
   if (const TomlValue* maps = top.find("tensor_maps")) read_tensor_maps(*maps, launch);
   if (const TomlValue* buffers = top.find("buffers")) place_tensor_maps(*buffers, launch);
-  if (const TomlValue* arguments = top.find("args")) {
-    launch.arguments_place = arguments->place();
-    for (const TomlValue& argument : arguments->items())
-      launch.arguments.push_back(read_argument(argument, launch));
-  }
+  read_values(top, launch);
+  if (const TomlValue* buffers = top.find("buffers")) read_expected_outputs(*buffers, launch, reading);
+  reading.chain.pop_back();
   return launch;
+}
+
+}  // namespace
+
+Launch read_launch(const std::string& path) {
+  Reading reading;
+  return read_with_references(path, reading);
+}
+
+std::vector<std::string> input_files(const Launch& launch) {
+  std::vector<std::string> files{launch.file};
+  files.insert(files.end(), launch.bases.begin(), launch.bases.end());
+  files.push_back(launch.kernel);
+  for (const Buffer& buffer : launch.buffers) {
+    if (const auto* input = std::get_if<NpyFile>(&buffer.fill)) files.push_back(input->path);
+    if (buffer.expect) files.push_back(buffer.expect->path);
+  }
+  for (const Reference& reference : launch.references) {
+    const std::vector<std::string> theirs = input_files(*reference.launch);
+    files.insert(files.end(), theirs.begin(), theirs.end());
+  }
+  return files;
 }
 
 }  // namespace fiber::launch

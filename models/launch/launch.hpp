@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -11,8 +13,11 @@
 #include "models/exec/grid.hpp"
 #include "models/exec/tensor_map.hpp"
 #include "models/launch/array.hpp"
+#include "models/launch/value.hpp"
 
 namespace fiber::launch {
+
+inline constexpr unsigned kTensorMapBytes = sizeof(exec::TensorMap::Words);
 
 template <class Number>
 struct Random {
@@ -23,22 +28,27 @@ struct Random {
 
 struct Zeros {};
 
+struct Constant {
+  std::uint64_t bits = 0;  ///< of each element
+};
+
 struct NpyFile {
   std::string path;
 };
 
 struct Expectation {
-  std::vector<std::uint8_t> bytes;
+  std::vector<std::uint8_t> bytes;  ///< of another launch's buffer: empty until `run_references`
   double rtol = 0;
   double atol = 0;
-  std::string path;  ///< of the file that `bytes` came from
+  std::string path;  ///< of the .npy file or the launch file that gives `bytes`
 };
 
 struct Buffer {
   std::string name;
   DataType type;
   Shape shape;
-  std::variant<Zeros, Random<double>, Random<std::int64_t>, NpyFile> fill;
+  /// A `Value` is repeated to the buffer's end.
+  std::variant<Zeros, Random<double>, Random<std::int64_t>, NpyFile, Constant, Value> fill;
   std::optional<Expectation> expect;
   std::vector<std::size_t> tensor_maps;  ///< indices of those that it starts with
   double sharers = 1;                    ///< SMs of a busy chip that use these very bytes
@@ -52,14 +62,19 @@ struct TensorMap {
   exec::TensorMap layout;  ///< whose address is an offset into that
 };
 
-struct Argument {
-  enum class Kind : std::uint8_t { kScalar, kBuffer, kTensorMap };
+/// What the host would copy to a `__constant__` or `__device__` variable before the launch.
+struct Setting {
+  std::string variable;
+  Value value;
+};
 
-  Kind kind = Kind::kScalar;
-  unsigned bytes = 0;
-  std::size_t index = 0;    ///< of the buffer or the tensor map
-  std::uint64_t value = 0;  ///< a scalar's bits, or the offset into the buffer
-  Place place;
+struct Launch;
+
+/// Another launch, whose buffers are the expected outputs once it has run.
+struct Reference {
+  std::shared_ptr<const Launch> launch;
+  std::vector<std::pair<std::size_t, std::size_t>> buffers;  ///< the index of one of ours, and of its own
+  Place place;                                               ///< where it is first named
 };
 
 struct Launch {
@@ -73,9 +88,12 @@ struct Launch {
   exec::Dim3 grid;
   Place grid_place;
   exec::Dim3 block;
+  Place block_place;
   unsigned dynamic_shared_bytes = 0;
-  std::vector<Argument> arguments;
+  std::vector<Value> arguments;
   Place arguments_place;
+  std::vector<Setting> variables;
+  std::vector<Reference> references;
   std::vector<Buffer> buffers;  ///< in the file's order
   std::vector<TensorMap> tensor_maps;
   std::optional<std::uint64_t> multiply_adds;  ///< the useful ones, of the whole grid
@@ -84,7 +102,10 @@ struct Launch {
   [[nodiscard]] bool has_source() const { return kernel.ends_with(".cu"); }
 };
 
-/// Reads the expected outputs too, so that no run is wasted on a bad one. Throws InputError.
+/// Reads the expected outputs' files too, so that no run is wasted on a bad one. Throws InputError.
 Launch read_launch(const std::string& path);
+
+/// Every file that a run of the launch reads, those of its references too.
+std::vector<std::string> input_files(const Launch& launch);
 
 }  // namespace fiber::launch

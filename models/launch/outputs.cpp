@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "models/base/files.hpp"
 #include "models/launch/npy.hpp"
@@ -19,6 +20,7 @@ long double excess(long double got, long double want, const Expectation& expect)
 }  // namespace
 
 Comparison compare(const Buffer& buffer, const Expectation& expect, std::span<const std::uint8_t> got) {
+  if (expect.bytes.size() != got.size()) throw std::logic_error("run_references has not run " + expect.path);
   Comparison result{
       .buffer = buffer.name,
       .elements = element_count(buffer.shape),

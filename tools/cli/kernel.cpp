@@ -9,6 +9,7 @@
 #include "models/base/definition.hpp"
 #include "models/base/files.hpp"
 #include "models/isa/fasm.hpp"
+#include "models/launch/references.hpp"
 #include "tools/compiler/compile.hpp"
 #include "tools/import/import.hpp"
 #include "tools/toolchain/hash.hpp"
@@ -67,6 +68,14 @@ LoadedKernel load_kernel(const launch::Launch& launch, const MachineOptions& mac
   kernel.listing = std::move(compiled.listing);
   number_as_source(kernel.listing, launch.kernel);
   return kernel;
+}
+
+void run_references(launch::Launch& launch, std::uint64_t max_cycles) {
+  const auto load = [](const launch::Launch& reference) {
+    FileUses bundled_configs;
+    return load_kernel(reference, {}, bundled_configs).listing;
+  };
+  launch::run_references(launch, load, max_cycles);
 }
 
 }  // namespace fiber::cli

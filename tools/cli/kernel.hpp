@@ -1,6 +1,7 @@
 // The kernel that a run executes: a listing, a cubin, or CUDA source that it compiles first.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -24,5 +25,9 @@ launch::Launch read_launch(const std::string& path, const KernelOptions& options
 
 /// Source is compiled for the machine, and its statements then have the source's lines for their own.
 LoadedKernel load_kernel(const launch::Launch& launch, const MachineOptions& machine, FileUses& files);
+
+/// Runs the launches that give expected outputs. They take none of a run's options but its limit, so that every
+/// machine is held to the same outputs.
+void run_references(launch::Launch& launch, std::uint64_t max_cycles);
 
 }  // namespace fiber::cli
