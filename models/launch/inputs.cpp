@@ -141,7 +141,8 @@ void write_tensor_maps(const Launch& launch, exec::GlobalMemory& memory) {
   }
 }
 
-void write_value(const Value& value, const Launch& launch, const exec::GlobalMemory& memory, std::uint8_t* to) {
+void write_value(const Value& value, const Launch& launch, const exec::GlobalMemory& memory,
+                 std::uint8_t* to) {
   std::memset(to, 0, value.bytes);
   for (const Field& field : value.fields) {
     if (field.kind == Field::Kind::kTensorMap) {

@@ -42,21 +42,26 @@ std::size_t find_symbol(const std::string& name, const std::vector<std::string>&
   std::vector<std::string> choices;
   choices.reserve(meant.size());
   for (const std::size_t index : meant) choices.push_back(names[index]);
-  throw InputError(place, fmt::format("{} has {} {}s that {} may mean; name one of{}", owner, meant.size(), noun,
-                                      quote(name), listed(choices)));
+  throw InputError(place, fmt::format("{} has {} {}s that {} may mean; name one of{}", owner, meant.size(),
+                                      noun, quote(name), listed(choices)));
 }
 
 class ArgumentCheck {
  public:
   ArgumentCheck(const Launch& launch, const isa::KernelText& kernel)
-      : launch_(launch), kernel_(kernel), name_(quote(source_name(kernel.name))), types_(parameter_types(kernel)) {}
+      : launch_(launch),
+        kernel_(kernel),
+        name_(quote(source_name(kernel.name))),
+        types_(parameter_types(kernel)) {}
 
   void run() const {
     const std::size_t count = launch_.arguments.size();
     if (count != types_.size()) {
-      fail(launch_.arguments_place, fmt::format("args has {} item{}, but {} takes {}", count,
-                                                count == 1 ? "" : "s", name_, types_.size()),
-           lacks_scratch_pointers() ? "Triton adds two scratch pointers, usually { u64 = 0 }, { u64 = 0 }" : kDraft);
+      fail(launch_.arguments_place,
+           fmt::format("args has {} item{}, but {} takes {}", count, count == 1 ? "" : "s", name_,
+                       types_.size()),
+           lacks_scratch_pointers() ? "Triton adds two scratch pointers, usually { u64 = 0 }, { u64 = 0 }"
+                                    : kDraft);
     }
     for (std::size_t i = 0; i < count; ++i) {
       check_layout(i);
@@ -65,7 +70,8 @@ class ArgumentCheck {
   }
 
  private:
-  static constexpr const char* kDraft = "`fiber import CUBIN -o FASM --launch FILE` drafts a launch that fits";
+  static constexpr const char* kDraft =
+      "`fiber import CUBIN -o FASM --launch FILE` drafts a launch that fits";
 
   [[noreturn]] void fail(const Place& place, const std::string& cause, const std::string& hint) const {
     std::vector<std::string> lines;
@@ -75,8 +81,8 @@ class ArgumentCheck {
                                   parameter.bytes == 1 ? "" : "s", parameter.offset,
                                   types_[i].text.empty() ? "" : ", ", types_[i].text));
     }
-    throw InputError(place, fmt::format("{}{}{}\n  hint: {}", cause, lines.empty() ? "" : "\n  the kernel takes",
-                                        listed(lines), hint));
+    throw InputError(place, fmt::format("{}{}{}\n  hint: {}", cause,
+                                        lines.empty() ? "" : "\n  the kernel takes", listed(lines), hint));
   }
 
   [[nodiscard]] bool lacks_scratch_pointers() const {
@@ -98,8 +104,8 @@ class ArgumentCheck {
     }
     if (argument.is_aggregate && (kernel_.parameter_base + parameter.offset) % argument.alignment != 0) {
       fail(argument.place,
-           fmt::format("args[{}] is aligned to {} bytes, but that parameter of {} is not", i, argument.alignment,
-                       name_),
+           fmt::format("args[{}] is aligned to {} bytes, but that parameter of {} is not", i,
+                       argument.alignment, name_),
            "a member is wider than the source's, or needs a smaller `align`");
     }
   }
@@ -135,14 +141,17 @@ class ArgumentCheck {
 
 void check_block(const Launch& launch, const isa::KernelText& kernel) {
   const exec::Dim3& block = launch.block;
-  if (const auto& wanted = kernel.required_block; wanted && *wanted != std::array{block.x, block.y, block.z}) {
-    throw InputError(launch.block_place,
-                     fmt::format("block is {}, but {} was compiled for {}", to_text({block.x, block.y, block.z}),
-                                 quote(source_name(kernel.name)), to_text({wanted->begin(), wanted->end()})));
+  if (const auto& wanted = kernel.required_block;
+      wanted && *wanted != std::array{block.x, block.y, block.z}) {
+    throw InputError(
+        launch.block_place,
+        fmt::format("block is {}, but {} was compiled for {}", to_text({block.x, block.y, block.z}),
+                    quote(source_name(kernel.name)), to_text({wanted->begin(), wanted->end()})));
   }
   if (kernel.max_threads != 0 && block.count() > kernel.max_threads) {
-    throw InputError(launch.block_place, fmt::format("the kernel's launch bounds allow a block {} threads, not {}",
-                                        kernel.max_threads, block.count()));
+    throw InputError(launch.block_place,
+                     fmt::format("the kernel's launch bounds allow a block {} threads, not {}",
+                                 kernel.max_threads, block.count()));
   }
 }
 
@@ -153,8 +162,8 @@ const isa::KernelText& find_kernel(const isa::Listing& listing, const std::optio
   const std::vector<std::string> symbols = symbols_of(listing.kernels);
   if (entry) return listing.kernels[find_symbol(*entry, symbols, place, file, "kernel")];
   if (symbols.size() == 1) return listing.kernels.front();
-  throw InputError(place, fmt::format("{} has {} kernels, so 'entry' must name one of{}", file, symbols.size(),
-                                      listed(readable_names(symbols))));
+  throw InputError(place, fmt::format("{} has {} kernels, so 'entry' must name one of{}", file,
+                                      symbols.size(), listed(readable_names(symbols))));
 }
 
 const isa::Variable& find_variable(const isa::KernelText& kernel, const Setting& setting) {
@@ -168,8 +177,9 @@ void check_fit(const Launch& launch, const isa::KernelText& kernel) {
   for (const Setting& setting : launch.variables) {
     const isa::Variable& variable = find_variable(kernel, setting);
     if (setting.value.bytes <= variable.bytes) continue;
-    throw InputError(setting.value.place, fmt::format("variables.{} has {} bytes, but the variable has only {}",
-                                                      setting.variable, setting.value.bytes, variable.bytes));
+    throw InputError(setting.value.place,
+                     fmt::format("variables.{} has {} bytes, but the variable has only {}", setting.variable,
+                                 setting.value.bytes, variable.bytes));
   }
 }
 

@@ -9,7 +9,8 @@
 
 namespace fiber::launch {
 
-/// The kernel that `entry` names, or the only one. `file` is what messages call the listing. Throws InputError.
+/// The kernel that `entry` names, or the only one. `file` is what messages call the listing. Throws
+/// InputError.
 const isa::KernelText& find_kernel(const isa::Listing& listing, const std::optional<std::string>& entry,
                                    const std::string& file, const Place& place);
 

@@ -85,7 +85,8 @@ void read_fill(const TomlValue& table, Buffer& buffer) {
   } else if (source->key() == "file") {
     buffer.fill = NpyFile{source->file()};
   } else if (source->is_array()) {
-    source->fail(fmt::format("must be a number or a table\n  hint: {{ {} = [...] }} repeats several numbers", buffer.type.name));
+    source->fail(fmt::format("must be a number or a table\n  hint: {{ {} = [...] }} repeats several numbers",
+                             buffer.type.name));
   } else if (!source->is_table()) {
     buffer.fill = Constant{read_number(*source, buffer.type)};
   }
@@ -107,7 +108,8 @@ Expectation read_expectation(const TomlValue& table) {
 
 Buffer read_buffer(const TomlValue& table, std::uint64_t bytes_left) {
   table.allow_only({"dtype", "shape", "random", "file", "fill", "expect", "tensor_maps", "sharers"});
-  if (table.key().empty() || table.key().size() > kMaxNameBytes || table.key().find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
+  if (table.key().empty() || table.key().size() > kMaxNameBytes ||
+      table.key().find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
     table.fail("needs a name that a file could have, for --save");
   }
   Buffer buffer{.name = table.key(), .type = data_types()[index_by_name(table.at("dtype"), data_types())]};
@@ -161,7 +163,8 @@ Value read_pattern(const TomlValue& table, const Buffer& buffer, ValueReader& re
   if (std::ranges::count(pattern.fields, Field::Kind::kContents, &Field::kind) != 0)
     table.fail("cannot hold a buffer's contents");
   if (buffer.bytes() % pattern.bytes != 0)
-    table.fail(fmt::format("has {} bytes, which do not divide the buffer's {}", pattern.bytes, buffer.bytes()));
+    table.fail(
+        fmt::format("has {} bytes, which do not divide the buffer's {}", pattern.bytes, buffer.bytes()));
   return pattern;
 }
 
@@ -229,7 +232,8 @@ TomlValue read_with_bases(const std::string& path, std::vector<std::string>& fil
     version->fail(fmt::format("is {}, and this program reads {}", version->real(), kFormatVersion));
   }
   top.allow_only({"version", "base", "kernel", "defines", "architecture", "entry", "grid", "block", "cluster",
-                  "dynamic_smem", "args", "variables", "buffers", "tensor_maps", "multiply_adds", "busy_chip"});
+                  "dynamic_smem", "args", "variables", "buffers", "tensor_maps", "multiply_adds",
+                  "busy_chip"});
   const TomlValue* base = top.find("base");
   if (base == nullptr) return top;
   const std::string base_path = base->file();
@@ -255,13 +259,15 @@ Reference& reference_named(const TomlValue& name, Launch& launch, Reading& readi
     if (canonical_path(known.launch->file) == canonical) return known;
   }
   if (std::ranges::count(reading.chain, canonical, canonical_path) != 0) {
-    name.fail(fmt::format("makes a cycle: {} -> {}\n  hint: the launch that gives the expected output must not have or inherit this key",
-                          join(reading.chain, " -> "), path));
+    name.fail(
+        fmt::format("makes a cycle: {} -> {}\n  hint: the launch that gives the expected output must not "
+                    "have or inherit this key",
+                    join(reading.chain, " -> "), path));
   }
   if (++reading.references > kMaxReferences)
     name.fail(fmt::format("makes more than {} launches that give expected outputs", kMaxReferences));
-  return launch.references.emplace_back(
-      Reference{.launch = std::make_shared<Launch>(read_with_references(path, reading)), .place = name.place()});
+  return launch.references.emplace_back(Reference{
+      .launch = std::make_shared<Launch>(read_with_references(path, reading)), .place = name.place()});
 }
 
 /// The index of the buffer of `other` that `ours` must equal.
@@ -272,11 +278,13 @@ std::size_t counterpart(const TomlValue& expect, const Buffer& ours, const Launc
   const auto theirs = std::ranges::find(other.buffers, name, &Buffer::name);
   if (theirs == other.buffers.end()) {
     expect.fail(fmt::format("needs a buffer {} of {}, which has none{}{}", quote(name), other.file,
-                            named == nullptr ? "; `buffer` can name another" : "", did_you_mean(name, names)));
+                            named == nullptr ? "; `buffer` can name another" : "",
+                            did_you_mean(name, names)));
   }
   if (theirs->type.name != ours.type.name || theirs->bytes() != ours.bytes()) {
-    expect.fail(fmt::format("compares {} {} with {} {} of {}, and the type and the number of elements must agree",
-                            ours.type.name, to_text(ours.shape), theirs->type.name, to_text(theirs->shape), other.file));
+    expect.fail(fmt::format(
+        "compares {} {} with {} {} of {}, and the type and the number of elements must agree", ours.type.name,
+        to_text(ours.shape), theirs->type.name, to_text(theirs->shape), other.file));
   }
   return theirs - other.buffers.begin();
 }

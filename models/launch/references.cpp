@@ -15,7 +15,8 @@ exec::GlobalMemory outputs_of(const Reference& reference, const ListingLoader& l
     exec::run_functional(grid, {.max_weft_instructions = limit});
     return std::move(grid.memory);
   } catch (const Error& error) {
-    std::string cause = fmt::format("{}, which gives the expected output, does not run", reference.launch->file);
+    std::string cause =
+        fmt::format("{}, which gives the expected output, does not run", reference.launch->file);
     for (const std::string_view line : split(error.what(), '\n')) cause += fmt::format("\n  {}", line);
     throw Error(error.status(), reference.place, cause);
   }

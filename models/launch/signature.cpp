@@ -79,7 +79,8 @@ ParameterType parse_type(std::string_view text) {
   type.base = join(words, " ");
   for (const NumberName& number : kNumbers) {
     std::string_view length = type.base;
-    const bool is_vector = consume(length, number.vector) && length.size() == 1 && length >= "1" && length <= "4";
+    const bool is_vector =
+        consume(length, number.vector) && length.size() == 1 && length >= "1" && length <= "4";
     if (!is_vector && type.base != number.source) continue;
     type.number = &data_type(number.type);
     type.components = is_vector ? length.front() - '0' : 1;

@@ -17,7 +17,8 @@ constexpr std::int64_t kMaxFields = 1 << 16;
 constexpr std::int64_t kMaxAlignment = 4096;
 constexpr std::uint64_t kTensorMapAlignment = 128;  ///< as in cuda.h of CUDA 13
 constexpr const char* kExamples =
-    "\n  hint: as in { buffer = \"x\" }, { i32 = 4 }, { f32 = 0.5 } or { struct = [{ i32 = 4 }, { i8 = 1 }] }";
+    "\n  hint: as in { buffer = \"x\" }, { i32 = 4 }, { f32 = 0.5 } or { struct = [{ i32 = 4 }, { i8 = 1 }] "
+    "}";
 
 bool is_kind(const TomlValue& entry) {
   return entry.key() != "offset" && entry.key() != "count" && entry.key() != "align";

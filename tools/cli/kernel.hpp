@@ -26,8 +26,8 @@ launch::Launch read_launch(const std::string& path, const KernelOptions& options
 /// Source is compiled for the machine, and its statements then have the source's lines for their own.
 LoadedKernel load_kernel(const launch::Launch& launch, const MachineOptions& machine, FileUses& files);
 
-/// Runs the launches that give expected outputs. They take none of a run's options but its limit, so that every
-/// machine is held to the same outputs.
+/// Runs the launches that give expected outputs. They take none of a run's options but its limit, so that
+/// every machine is held to the same outputs.
 void run_references(launch::Launch& launch, std::uint64_t max_cycles);
 
 }  // namespace fiber::cli

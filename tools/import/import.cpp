@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "models/base/files.hpp"
+#include "models/base/input_file.hpp"
 #include "models/base/text.hpp"
 #include "models/isa/fasm.hpp"
 #include "tools/import/cubin.hpp"
@@ -23,10 +24,31 @@ std::string disassemble(const std::string& path) {
                                result.err.substr(0, result.err.find_last_not_of('\n') + 1)));
 }
 
+/// The other things that CUDA's tools make, and that are taken for a cubin.
+void refuse_other_products(const std::string& path, std::string_view bytes) {
+  const auto refuse = [&](std::string_view what, std::string_view command) {
+    throw InputError({path}, fmt::format("it is not a cubin, but {}\n  hint: {}", what, command));
+  };
+  constexpr std::string_view kCompile = "`nvcc -cubin -arch=sm_90a -lineinfo FILE.cu` makes one from source";
+  const std::string extract =
+      fmt::format("`cuobjdump -xelf all FILE` takes its cubins out, and {}", kCompile);
+  if (bytes.starts_with("\x50\xed\x55\xba")) refuse("a fatbin", extract);
+  if (bytes.starts_with("!<arch>\n") ||
+      (looks_like_elf(bytes) && bytes.find(".nv_fatbin") != std::string_view::npos))
+    refuse("a host program or library", extract);
+  if (looks_like_elf(bytes) || path.ends_with(".fasm")) return;
+  if (bytes.find("\n.address_size ") != std::string_view::npos)
+    refuse("PTX", "`ptxas -arch=sm_90a -lineinfo FILE.ptx -o FILE.cubin` makes one");
+  if (path.ends_with(".cu") || path.ends_with(".cuh") || path.ends_with(".cpp")) refuse("source", kCompile);
+  if (path.ends_with(".py")) refuse("Python", "docs/triton.md shows how to save a Triton kernel's cubin");
+}
+
 }  // namespace
 
 isa::Listing import_cubin(const std::string& path) {
-  const Cubin cubin = parse_cubin(read_file(path), path);
+  std::string bytes = read_file(path);
+  refuse_other_products(path, bytes);
+  const Cubin cubin = parse_cubin(std::move(bytes), path);
   auto functions = parse_disassembly(disassemble(path), path);
   for (const auto& [name, instructions] : cubin.instructions) {
     if (functions[name].size() != instructions) {
@@ -41,8 +63,11 @@ isa::Listing import_cubin(const std::string& path) {
 }
 
 isa::Listing load_listing(const std::string& path) {
-  return path.ends_with(".cubin") || looks_like_elf(read_file(path)) ? import_cubin(path)
-                                                                     : isa::read_listing(path);
+  constexpr std::uint64_t kStartBytes = 4096;
+  const std::string start = InputFile(path).take(kStartBytes);
+  if (path.ends_with(".cubin") || looks_like_elf(start)) return import_cubin(path);
+  refuse_other_products(path, start);
+  return isa::read_listing(path);
 }
 
 }  // namespace fiber::import
