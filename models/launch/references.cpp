@@ -18,6 +18,7 @@ exec::GlobalMemory outputs_of(const Reference& reference, const ListingLoader& l
     std::string cause =
         fmt::format("{}, which gives the expected output, does not run", reference.launch->file);
     for (const std::string_view line : split(error.what(), '\n')) cause += fmt::format("\n  {}", line);
+    if (error.status() == ExitStatus::kBadInput) throw InputError(reference.place, cause);
     throw Error(error.status(), reference.place, cause);
   }
 }

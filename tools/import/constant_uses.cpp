@@ -80,6 +80,12 @@ unsigned access_bytes(const Statement& statement) {
   return has(statement, {"64", "WIDE", "F64"}) || statement.opcode.starts_with('D') ? 8 : 4;
 }
 
+unsigned result_words(const Statement& statement) {
+  if (statement.opcode == "F2F") return result_type(statement) == &data_type("f64") ? 2 : 1;
+  if (statement.opcode == "F2I") return has(statement, {"S64", "U64"}) ? 2 : 1;
+  return std::max(access_bytes(statement) / 4, 1U);
+}
+
 std::optional<unsigned> register_of(const OperandText& operand) {
   if (operand.kind == OperandKind::kRegister && operand.index != isa::kRZ) return operand.index;
   if (operand.kind == OperandKind::kUniformRegister && operand.index != isa::kURZ)
@@ -115,7 +121,7 @@ class Follower {
     if (!target) return;
     if (statement.guard) add_terms(result, registers_[*target]);
     registers_[*target] = result;
-    for (unsigned word = 1; word < access_bytes(statement) / 4; ++word) {
+    for (unsigned word = 1; word < result_words(statement); ++word) {
       Origin& next = registers_[*target + word] = {.loaded_from = result.loaded_from, .type = result.type};
       if (!loads_constant || !result.copy_of) continue;
       next.copy_of = {result.copy_of->first, result.copy_of->second + 4 * word};
@@ -152,7 +158,8 @@ class Follower {
     if (sources.empty()) return {};
     if (is_one_of(opcode, {"LDG", "LD", "LDGSTS", "STG", "ST", "ATOMG", "ATOM", "RED", "REDG"}))
       return access(statement, sources, has_target || opcode == "LDGSTS");
-    const bool multiplies_by_zero = opcode == "IMAD" && sources.front()->kind == OperandKind::kRegister &&
+    const bool multiplies_by_zero = is_one_of(opcode, {"IMAD", "HFMA2"}) &&
+                                    sources.front()->kind == OperandKind::kRegister &&
                                     sources.front()->index == isa::kRZ;
     if (is_one_of(opcode, {"MOV", "UMOV", "R2UR", "LDC", "ULDC"})) return origin_of(*sources.front());
     if (multiplies_by_zero) return origin_of(*sources.back());

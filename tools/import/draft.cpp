@@ -39,10 +39,8 @@ std::vector<exec::Dim3> blocks_for(const isa::KernelText& kernel) {
   if (reads(kernel, "SR_TID.Z")) blocks = {{8, 8, 4}, {4, 4, 4}};
   if (kernel.max_threads == 0) return blocks;
   std::erase_if(blocks, [&](const exec::Dim3& block) { return block.count() > kernel.max_threads; });
-  // A kernel with bounds is mostly written for just that many threads.
-  const bool is_flat = blocks.empty() || blocks.front().y == 1;
-  if (blocks.empty() || (is_flat && blocks.front().x != kernel.max_threads))
-    blocks.insert(blocks.begin(), {kernel.max_threads});
+  // A kernel with bounds is mostly written for just that many threads, and fewer might leave out a role.
+  if (blocks.empty() || blocks.front().y == 1) return {{kernel.max_threads}};
   return blocks;
 }
 
