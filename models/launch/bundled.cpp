@@ -20,7 +20,8 @@ std::vector<std::string> workload_names(const std::string& bundled_folder) {
 std::string launch_file_of(const std::string& argument, const std::string& bundled_folder) {
   if (argument.ends_with(".cubin") || argument.ends_with(".fasm") || argument.ends_with(".cu")) {
     throw InputError({argument},
-                     "this is a kernel, not a launch file\n  hint: name it in a launch file, as `kernel`");
+                     "this is a kernel, not a launch file\n  hint: name it in a launch file, as `kernel`; "
+                     "`fiber import CUBIN -o FASM --launch FILE` drafts one");
   }
   std::string in_folder = argument + (argument.ends_with('/') ? "" : "/") + "launch.toml";
   if (is_file(in_folder)) return in_folder;

@@ -276,6 +276,10 @@ void add_import(CommandLine& line) {
       line.add("import", "Turn a cubin into a listing that runs without CUDA tools", import_command);
   flags.add_option("CUBIN", options.cubin, "For sm_80 or sm_90a")->required();
   flags.add_option("-o,--output", options.output, "The listing to write")->type_name("FASM")->required();
+  flags.add_option("--launch", options.launch, "Also draft a launch file; one that you have edited is kept")
+      ->type_name("FILE");
+  flags.add_option("--entry", options.entry, "The kernel to draft it for; the longest by default")
+      ->type_name("NAME");
 }
 
 void add_compile(CommandLine& line) {

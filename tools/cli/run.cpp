@@ -7,7 +7,6 @@
 #include <memory>
 #include <optional>
 #include <utility>
-#include <variant>
 
 #include "hw/simulate.hpp"
 #include "models/base/files.hpp"
@@ -71,13 +70,7 @@ void simulate_models(const RunOptions& options, exec::Grid& grid, const hw::Simu
 }  // namespace
 
 void list_inputs(const launch::Launch& launch, FileUses& files) {
-  files.reads(launch.file);
-  for (const std::string& base : launch.bases) files.reads(base);
-  files.reads(launch.kernel);
-  for (const launch::Buffer& buffer : launch.buffers) {
-    if (const auto* input = std::get_if<launch::NpyFile>(&buffer.fill)) files.reads(input->path);
-    if (buffer.expect) files.reads(buffer.expect->path);
-  }
+  for (const std::string& path : launch::input_files(launch)) files.reads(path);
 }
 
 Run::Run(RunOptions options, FileUses& files)
@@ -104,6 +97,7 @@ Run::Run(RunOptions options, FileUses& files)
 }
 
 void Run::simulate(cosim::CycleObserver* watcher) {
+  run_references(launch_, options_.max_cycles);
   const auto checker = options_.check ? std::make_unique<check::Checker>(grid_.program) : nullptr;
   hw::SimulationOptions simulation{.max_cycles = options_.max_cycles,
                                    .outputs_wanted = outputs_wanted(options_, launch_),
