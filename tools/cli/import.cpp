@@ -61,7 +61,7 @@ std::string describe(const LaunchOutcome& outcome, const std::string& file, cons
   if (outcome.written) {
     text = fmt::format("Drafted {}, for {}. {}\n", file, launch::source_name(kernel.name),
                        outcome.problem.empty() ? "It runs as it is; DECIDE marks what is guessed."
-                                               : "It does not run yet; see what is marked DECIDE.");
+                                               : "DECIDE marks what is guessed. As it is, it does not run:");
   } else {
     text = fmt::format("Kept {}, which is not an untouched draft; remove it for a new one. {}\n", file,
                        outcome.problem.empty() ? "It fits the kernel." : "It does not fit the kernel.");

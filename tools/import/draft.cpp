@@ -44,6 +44,16 @@ std::vector<exec::Dim3> blocks_for(const isa::KernelText& kernel) {
   return blocks;
 }
 
+/// A kernel waits for just the bytes that its boxes hold, so those come first.
+std::vector<Guess> sizes_for(const isa::KernelText& kernel) {
+  std::vector<Guess> sizes{kSizes.front()};
+  if (std::ranges::count(kernel.statements, "UTMALDG", &isa::Statement::opcode) != 0) {
+    for (const unsigned rows : {128, 192, 256, 32}) sizes.emplace_back(kSizes.front()).box_rows = rows;
+  }
+  sizes.insert(sizes.end(), kSizes.begin() + 1, kSizes.end());
+  return sizes;
+}
+
 /// CUDA's limits for a block, less what the kernel has already.
 unsigned most_dynamic_bytes(isa::Architecture architecture, const isa::KernelText& kernel) {
   const unsigned limit = (architecture == isa::Architecture::kSm80 ? 163 : 227) * 1024;
@@ -70,7 +80,7 @@ class Search {
     likeliest.block = blocks_for(kernel_).front();
     likeliest.dynamic_shared_bytes = has_only_dynamic_shared(kernel_) ? most_shared_ : 0;
     try {
-      for (const Guess& size : kSizes) {
+      for (const Guess& size : sizes_for(kernel_)) {
         if (const std::optional<Guess> guess = first_that_runs(size)) return *guess;
       }
       if (const std::optional<exec::Grid> grid = grid_of(likeliest)) run(*grid, likeliest);
@@ -85,6 +95,7 @@ class Search {
   std::optional<Guess> first_that_runs(Guess guess) {
     const std::vector<exec::Dim3> blocks = blocks_for(kernel_);
     guess.block = blocks.front();
+    if (instructions_ > kMaxTrialInstructions) return std::nullopt;
     const std::optional<exec::Grid> grid = grid_of(guess);
     for (const unsigned shared : {0U, most_shared_}) {
       for (const exec::Dim3& block : blocks) {

@@ -112,6 +112,7 @@ class Drafter {
     if (type.pointers != 0) return pointer(region, type).table();
     if (type.base == "bool") return "{ bool = true }";
     if (type.number != nullptr) return Member{number(*type.number).text, 0, type.components}.table();
+    if (type.text.empty() && region.bytes == 4 && !is_read(region)) return "{ i32 = 0 }";
     if (type.text.empty() && region.bytes == kPointerBytes) {
       const ConstantUse* use = use_at(region, 0);
       if (use == nullptr) return "{ u64 = 0 }";
@@ -248,7 +249,7 @@ class Drafter {
     const unsigned rank = map_rank_.value_or(2);
     launch::Shape dims{kMapRow, guess_.elements / kMapRow};
     launch::Shape strides{std::uint64_t{kMapRow} * type.bytes};
-    launch::Shape box{kSwizzle / type.bytes, 64};
+    launch::Shape box{kSwizzle / type.bytes, guess_.box_rows};
     dims.resize(rank, 1);
     strides.resize(rank - 1, guess_.elements * type.bytes);
     box.resize(rank, 1);

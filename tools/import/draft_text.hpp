@@ -13,6 +13,7 @@ namespace fiber::import {
 struct Guess {
   unsigned integer = 0;        ///< each integer argument, and the end of random integers
   std::uint64_t elements = 0;  ///< of each buffer; a multiple of 512
+  unsigned box_rows = 64;      ///< of each tensor map
   exec::Dim3 block;
   unsigned dynamic_shared_bytes = 0;
 };
