@@ -33,10 +33,10 @@ constexpr std::array<std::string_view, 3> kSpaceNames{"shared", "global", "local
                         buffer.name, buffer.bytes.size());
   }
   const isa::KernelText& kernel = context.program().text;
-  if (address < kWindowBytes && kernel.constant_banks.contains(isa::kAddressesBank) &&
-      kernel.global_bytes == 0) {
-    where +=
-        "\n  hint: the listing has no .global, so its __device__ variables are null; import its cubin again";
+  if (address < kWindowBytes) {
+    where += "\n  hint: a pointer may be null, or a number where the launch should give a buffer";
+    if (kernel.constant_banks.contains(isa::kAddressesBank) && kernel.global_bytes == 0)
+      where += "; a listing with no .global has null __device__ variables too";
   }
   context.fault(fmt::format("global address {:#x} in lane {} is out of bounds: {}", address, lane, where));
 }

@@ -33,7 +33,9 @@ std::string string_argument(const Context& context, std::uint16_t index) {
   const std::string call =
       function == "vprintf" ? "printf with " + quote(string_argument(context, 4)) : std::string(function);
   throw InputError(context.program().place_of(context.pc),
-                   fmt::format("the kernel calls {}, and the driver's functions are not supported", call));
+                   fmt::format("the kernel calls {}, and the driver's functions are not supported\n  hint: "
+                               "compile it without the call; --save DIR shows what it leaves in its buffers",
+                               call));
 }
 
 unsigned instruction_at(const Context& context, std::uint64_t address, std::string_view what) {
