@@ -8,6 +8,7 @@
 #include "models/launch/busy_chip.hpp"
 #include "models/launch/inputs.hpp"
 #include "models/launch/outputs.hpp"
+#include "models/launch/references.hpp"
 #include "tools/embed/state.hpp"
 #include "tools/import/import.hpp"
 
@@ -21,13 +22,15 @@ launch::Launch read_launch(const std::string& name, const Options& options, cons
   }
   launch::Launch read = launch::read_launch(launch::launch_file_of(name, data_folder + "/workloads"));
   if (!options.kernel.empty()) read.kernel = options.kernel;
-  if (read.has_source()) {
-    throw InputError({read.kernel},
-                     "the library does not compile CUDA\n"
-                     "  hint: make a listing with `fiber compile`, and name it in Options::kernel");
-  }
   if (read.busy_chip) launch::check_busy_chip(read, "busy_chip");
   return read;
+}
+
+isa::Listing listing_of(const launch::Launch& launch) {
+  if (!launch.has_source()) return import::load_listing(launch.kernel);
+  throw InputError({launch.kernel},
+                   "the library does not compile CUDA\n"
+                   "  hint: make a listing with `fiber compile`, and name it in Options::kernel");
 }
 
 }  // namespace
@@ -46,13 +49,14 @@ Launch::Launch(const std::string& launch, const Options& options, const std::str
   with_public_errors([&] {
     State& state = *state_;
     state.launch = read_launch(launch, options, data_folder);
-    state.grid = launch::build_grid(state.launch, import::load_listing(state.launch.kernel));
+    state.grid = launch::build_grid(state.launch, listing_of(state.launch));
     state.config =
         config::load_config(options.config.empty() ? hw::default_config(state.grid.program) : options.config,
                             data_folder + "/configs", options.overrides);
     hw::check_instruction_set(state.config, state.grid.program);
     state.grid.remote_reads = state.config.fiber.crossbar;
     state.max_cycles = options.max_cycles;
+    launch::run_references(state.launch, listing_of, options.max_cycles);
   });
 }
 
