@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "models/base/split_mix.hpp"
+#include "models/exec/machine.hpp"
 #include "models/isa/addresses.hpp"
 #include "models/launch/kernel_fit.hpp"
 #include "models/launch/npy.hpp"
@@ -186,6 +187,12 @@ void pass_values(const Launch& launch, exec::Grid& grid) {
   }
 }
 
+/// A machine refuses a CTA that no SM can hold. Asking it first spares the making of the buffers.
+void check_resources(exec::Grid& grid) {
+  const exec::Machine machine(grid, nullptr);
+  grid.memory = {};
+}
+
 }  // namespace
 
 std::vector<std::uint8_t> initial_contents(const Buffer& buffer) {
@@ -199,6 +206,7 @@ exec::Grid build_grid(const Launch& launch, const isa::Listing& listing) {
                   .ctas = launch.grid,
                   .block = launch.block,
                   .dynamic_shared_bytes = launch.dynamic_shared_bytes};
+  check_resources(grid);
   for (const Buffer& buffer : launch.buffers) grid.memory.map(buffer.name, initial_contents(buffer));
   write_patterns(launch, grid.memory);
   write_tensor_maps(launch, grid.memory);

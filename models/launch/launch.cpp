@@ -10,6 +10,7 @@
 
 #include "models/base/definition.hpp"
 #include "models/base/files.hpp"
+#include "models/base/input_file.hpp"
 #include "models/base/text.hpp"
 #include "models/base/toml.hpp"
 #include "models/isa/fasm.hpp"
@@ -28,7 +29,8 @@ constexpr std::size_t kMaxBuffers = 256;
 constexpr std::size_t kMaxNameBytes = 250;  // with ".npy", what a file system allows
 constexpr std::size_t kMaxArguments = 8192;
 constexpr std::size_t kMaxVariables = 256;
-constexpr std::size_t kMaxReferences = 16;  // with those that they name
+constexpr std::size_t kMaxReferences = 16;          // with those that they name
+constexpr std::uint64_t kMaxTextBytes = kMebibyte;  // with all bases and references
 constexpr std::uint64_t kMaxCtas = std::uint64_t{1} << 32;
 constexpr std::size_t kMaxAxes = 8;
 constexpr std::size_t kMaxBases = 8;
@@ -223,10 +225,21 @@ void read_source_options(const TomlValue& top, Launch& launch) {
   }
 }
 
+/// Of the reading of one launch with all its references.
+struct Reading {
+  std::vector<std::string> chain;  ///< the launches that lead to this one, and it
+  std::size_t references = 0;
+  std::uint64_t bytes = 0;  ///< of the launch files so far
+};
+
 /// With all that it inherits. Adds `path` to `files`, and then each base.
-TomlValue read_with_bases(const std::string& path, std::vector<std::string>& files) {
+TomlValue read_with_bases(const std::string& path, std::vector<std::string>& files, Reading& reading) {
   files.push_back(path);
   TomlValue top = TomlValue::read(path);
+  reading.bytes += InputFile(path).bytes_left();
+  if (reading.bytes > kMaxTextBytes)
+    top.fail(
+        fmt::format("takes a launch, with all the launch files that it names, past {} bytes", kMaxTextBytes));
   if (const TomlValue* version = top.find("version");
       version != nullptr && version->real() != kFormatVersion) {
     version->fail(fmt::format("is {}, and this program reads {}", version->real(), kFormatVersion));
@@ -240,15 +253,9 @@ TomlValue read_with_bases(const std::string& path, std::vector<std::string>& fil
   if (std::ranges::count(files, canonical_path(base_path), canonical_path) != 0)
     base->fail("leads back to " + base_path + ", in a cycle");
   if (files.size() > kMaxBases) base->fail(fmt::format("makes a chain of more than {} bases", kMaxBases));
-  top.inherit(read_with_bases(base_path, files));
+  top.inherit(read_with_bases(base_path, files, reading));
   return top;
 }
-
-/// Of the reading of one launch with all its references.
-struct Reading {
-  std::vector<std::string> chain;  ///< the launches that lead to this one, and it
-  std::size_t references = 0;
-};
 
 Launch read_with_references(const std::string& path, Reading& reading);
 
@@ -310,7 +317,7 @@ void read_expected_outputs(const TomlValue& buffers, Launch& launch, Reading& re
 Launch read_with_references(const std::string& path, Reading& reading) {
   reading.chain.push_back(path);
   std::vector<std::string> files;
-  const TomlValue top = read_with_bases(path, files);
+  const TomlValue top = read_with_bases(path, files, reading);
   Launch launch{
       .file = path, .bases{files.begin() + 1, files.end()}, .entry_place{path}, .arguments_place{path}};
   launch.kernel = top.at("kernel").file();

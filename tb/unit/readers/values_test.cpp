@@ -142,6 +142,22 @@ TEST_F(Values, MustSuitTheKernelsBlock) {
   expect_refusals("k\n.required_block 32 64 1", {{"", "the block's y must be a number from 1 to 32"}});
 }
 
+TEST_F(Values, AreRefusedBeforeAnyBufferIsMade) {
+  const std::string unreadable = "\ny = { dtype = 'u8', shape = [1], file = 'k.fasm' }";
+  EXPECT_TRUE(refuses([&] { grid_of("k", kBuffers + unreadable); }, "k.fasm: error"));
+  EXPECT_TRUE(
+      refuses([&] { grid_of("k", "dynamic_smem = 1e6" + (kBuffers + unreadable)); }, "no SM gives more"));
+}
+
+TEST_F(Values, HaveALimitOnAllTheirFiles) {
+  const std::string comment = "#" + std::string(250'000, '-') + "\n";
+  put("0.toml", comment);
+  for (int i = 1; i <= 4; ++i)
+    put(std::to_string(i) + ".toml", comment + "base = '" + std::to_string(i - 1) + ".toml'");
+  EXPECT_NO_THROW(grid_of("k", "base = '3.toml'"));
+  EXPECT_TRUE(refuses([&] { grid_of("k", "base = '4.toml'"); }, "past 1048576 bytes"));
+}
+
 TEST_F(Values, SetVariables) {
   const std::string kernel =
       "k\n.constant 3 01020304 05060708\n.global 24\n.variable _ZN2ns4tapsE constant 2 4\n.variable table "
