@@ -23,6 +23,7 @@ constexpr std::array<Guess, 5> kSizes{
 constexpr std::uint64_t kMaxTrialBytes = 256 * kMebibyte;
 constexpr std::uint64_t kMaxWeftInstructions = 1 << 18;
 constexpr std::uint64_t kMaxTrialInstructions = 1 << 22;  ///< after which no new guess is tried
+constexpr unsigned kRegistersOfLargestBlock = 64;
 constexpr unsigned kSharedStep = 1024;
 
 bool reads(const isa::KernelText& kernel, std::string_view special_register) {
@@ -35,7 +36,12 @@ bool reads(const isa::KernelText& kernel, std::string_view special_register) {
 std::vector<exec::Dim3> blocks_for(const isa::KernelText& kernel) {
   if (const auto& block = kernel.required_block) return {{(*block)[0], (*block)[1], (*block)[2]}};
   std::vector<exec::Dim3> blocks{{256}, {128}, {64}, {32}};
-  if (reads(kernel, "SR_TID.Y")) blocks = {{16, 16}, {32, 8}, {32, 4}, {8, 8}};
+  if (reads(kernel, "SR_TID.Y")) {
+    blocks = {{16, 16}, {32, 8}, {32, 4}, {8, 8}};
+    // A tile in shared memory mostly has a thread for each element, and too many threads overrun it.
+    if (kernel.shared_bytes != 0 && kernel.registers <= kRegistersOfLargestBlock)
+      blocks.insert(blocks.begin(), {32, 32});
+  }
   if (reads(kernel, "SR_TID.Z")) blocks = {{8, 8, 4}, {4, 4, 4}};
   if (kernel.max_threads == 0) return blocks;
   std::erase_if(blocks, [&](const exec::Dim3& block) { return block.count() > kernel.max_threads; });

@@ -74,6 +74,8 @@ TEST_P(DraftFromCuda, RunsAsItIs) {
   expect_runs_with("filter", {"\n\"taps\" = { f32 = 1.0, count = 8 }"});
   expect_runs_with("reverse", {"dynamic_smem = 4096"});
   expect_runs_with("few_threads", {"block = [64, 1, 1]", "dynamic_smem = 0", "fill = { buffer"});
+  expect_runs_with("transpose<16>", {"block = [16, 16, 1]"});
+  expect_runs_with("transpose<32>", {"block = [32, 32, 1]"});
   EXPECT_THAT(draft("greet").problem, HasSubstr("calls printf"));
 
   // nvcc's own layout of a struct, and its own places for variables.

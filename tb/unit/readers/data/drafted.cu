@@ -55,4 +55,14 @@ __global__ void few_threads(float** rows) {
   rows[0][threadIdx.x] = staged[threadIdx.x ^ 1];
 }
 
+template <int kSide>
+__global__ void transpose(float* tile) {
+  __shared__ float staged[kSide][kSide];
+  staged[threadIdx.y][threadIdx.x] = tile[threadIdx.y * kSide + threadIdx.x];
+  __syncthreads();
+  tile[threadIdx.y * kSide + threadIdx.x] = staged[threadIdx.x][threadIdx.y];
+}
+template __global__ void transpose<16>(float*);
+template __global__ void transpose<32>(float*);
+
 __global__ void greet() { printf("%d\n", threadIdx.x); }
