@@ -1,15 +1,13 @@
 #include "models/base/files.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
-#include <random>
 
+#include "models/base/draft_file.hpp"
 #include "models/base/error.hpp"
 #include "models/base/input_file.hpp"
 
@@ -36,27 +34,6 @@ void write_stream(std::ofstream stream, const std::string& path, const WriteCont
   stream.close();
   if (!stream) cannot_write(path, last_error());
 }
-
-/// A file beside `target` that is gone afterwards, unless it has been renamed.
-class Draft {
- public:
-  explicit Draft(const fs::path& target) : path_(target.parent_path() / unused_name()) {}
-  ~Draft() { unlink(path_.c_str()); }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  /// One file may be written while another is, and by several hosts in one folder.
-  static std::string unused_name() {
-    static const unsigned kHostMark = std::random_device()();
-    static std::atomic<unsigned> drafts;
-    return fmt::format(".fiber-{:x}-{}-{}.part", kHostMark, getpid(), drafts++);
-  }
-
-  fs::path path_;
-};
 
 }  // namespace
 
@@ -91,7 +68,7 @@ void write_file(const std::string& path, std::string_view contents) {
 void write_file(const std::string& path, const WriteContents& write) {
   if (is_stream(path)) return write_stream(std::ofstream(path, std::ios::app), path, write);
   const fs::path target = canonical_path(path);
-  const Draft draft(target);
+  const DraftFile draft(target);
   write_stream(std::ofstream(draft.path()), path, write);
   std::error_code error;
   if (const fs::file_status old = fs::status(target, error); fs::is_regular_file(old))
@@ -103,7 +80,7 @@ void write_file(const std::string& path, const WriteContents& write) {
 void require_writable(const std::string& path) {
   if (is_stream(path)) return;
   if (is_folder(path)) cannot_write(path, std::make_error_code(std::errc::is_a_directory));
-  const Draft draft(canonical_path(path));
+  const DraftFile draft(canonical_path(path));
   if (!std::ofstream(draft.path())) cannot_write(path, last_error());
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <map>
 
 #include "models/base/files.hpp"
@@ -79,8 +80,10 @@ TomlValue TomlValue::read(const std::string& path) {
   try {
     return TomlCopier::copy(toml::parse(text), path, "", 0);
   } catch (const toml::parse_error& error) {
+    const bool of_encoding = error.description().find("utf-8") != std::string_view::npos;
     throw InputError({path, error.source().begin.line},
-                     fmt::format("not valid TOML: {}", error.description()));
+                     fmt::format("not valid TOML: {}{}", error.description(),
+                                 of_encoding ? "\n  hint: save it as UTF-8" : ""));
   }
 }
 
@@ -157,7 +160,13 @@ void TomlValue::inherit(const TomlValue& base) {
 
 std::string TomlValue::file() const {
   std::string path = path_beside(place_.file, text());
+  if (text().find('\0') != std::string::npos) fail("has a zero byte, which no path can");
   if (is_file(path)) return path;
+  if (text().empty()) fail("is empty, where it must name a file");
+  if (text().find('\\') != std::string::npos)
+    fail(fmt::format("names {}, but there is no such file\n  hint: folders are parted by /", path));
+  if (std::error_code ignored; std::filesystem::exists(std::filesystem::symlink_status(path, ignored)))
+    fail(fmt::format("names {}, which is a folder, a pipe, a device or a broken link, not a file", path));
   const std::string folder = path_beside(path, ".");
   fail(fmt::format("names {}, but there is no such file{}", path, did_you_mean(text(), names_in(folder))));
 }

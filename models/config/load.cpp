@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "models/base/files.hpp"
@@ -21,7 +22,10 @@ std::string file_of(const std::string& name, const std::string& bundled_folder, 
   std::string bundled = fmt::format("{}/{}.toml", bundled_folder, name);
   if (!is_path && is_file(bundled)) return bundled;
   std::string path = path_beside(named_at.file, name);
-  if (is_file(path)) return path;
+  std::error_code ignored;
+  // Of a pipe, a folder or a broken link, the reader names the cause.
+  if (is_file(path) || (is_path && std::filesystem::exists(std::filesystem::symlink_status(path, ignored))))
+    return path;
   if (is_path) throw InputError(named_at, "there is no config file " + path);
   throw InputError(named_at,
                    "there is no config " + quote(name) + did_you_mean(name, config_names(bundled_folder)));
@@ -136,9 +140,11 @@ class Loader {
     if (const Key* key = find_key(name)) return *key;
     std::vector<std::string> known{"base", "description"};
     for (const Key& key : keys_) known.push_back(key.name);
-    // A key without its table is far from every name by its letters.
+    // A key without its table, or a table without its key, is far from every name by its letters.
     std::vector<std::string> fuller = known;
-    std::erase_if(fuller, [&](const std::string& other) { return !other.ends_with("." + name); });
+    std::erase_if(fuller, [&](const std::string& other) {
+      return !other.ends_with("." + name) && !other.starts_with(name + ".");
+    });
     const std::string hint = fuller.size() == 1 ? did_you_mean(fuller[0], fuller)
                                                 : did_you_mean(name, fuller.empty() ? known : fuller);
     throw InputError(place, "unknown config key " + quote(name) +

@@ -9,21 +9,16 @@
 #include "models/base/text.hpp"
 #include "models/isa/addresses.hpp"
 #include "models/isa/fasm.hpp"
+#include "models/isa/limits.hpp"
 
 namespace fiber::isa {
 namespace {
 
-constexpr std::uint64_t kMaxListingBytes = 64 * kMebibyte;
-constexpr std::size_t kMaxLineBytes = 8192;
 constexpr std::size_t kMaxLines = 1 << 21;
-constexpr std::size_t kMaxStatements = 1 << 18;
 constexpr std::size_t kMaxLabels = 1 << 18;
 constexpr std::size_t kMaxCommas = 24;
 constexpr std::size_t kMaxDots = 32;
-constexpr unsigned kMaxSharedBytes = 1 << 20;
-constexpr unsigned kMaxLocalBytes = 512 << 10;
 constexpr unsigned kMaxBlockThreads = 1024;
-constexpr unsigned kMaxGlobalBytes = 1 << 30;
 constexpr unsigned kDefaultRegisters = 64;
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r'; }
@@ -47,6 +42,8 @@ std::string_view take_line(std::string_view& text) {
 
 /// A pass of its own, which stores nothing: a listing takes far more memory than its text.
 void check_size(std::string_view text, const std::string& file) {
+  if (text.size() > kMaxListingBytes)
+    throw InputError({file}, fmt::format("a listing has at most {} bytes", kMaxListingBytes));
   std::size_t labels = 0;
   std::size_t statements = 0;
   for (unsigned number = 1; !text.empty(); ++number) {

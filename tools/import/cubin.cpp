@@ -12,6 +12,7 @@
 
 #include "models/base/text.hpp"
 #include "models/isa/fasm.hpp"
+#include "models/isa/limits.hpp"
 
 namespace fiber::import {
 namespace {
@@ -20,6 +21,9 @@ constexpr unsigned kEntryPoint = 0x10;  ///< in a symbol's st_other
 constexpr unsigned kFirstAbiWithShiftedSm = 8;
 constexpr unsigned kReservedSharedBytes = 1024;  ///< from sm_90 on, counted in the kernel's shared section
 constexpr std::uint32_t kUnboundedStack = 0xffffffff;  ///< recursion
+/// Many entries may name one string or section, so what is made of a cubin can be far larger than it.
+constexpr std::uint64_t kMaxMadeBytes = 48 * kMebibyte;
+constexpr std::uint64_t kBytesForAKernel = 2048;
 
 /// The ids of the `.nv.info` records that we read.
 enum class Attribute : std::uint8_t {
@@ -59,14 +63,14 @@ class CubinParser {
       fail("it is relocatable device code\n  hint: build it without -rdc, or link it");
     read_sections(header);
     const Section& symbols = required(".symtab");
+    for (const auto& [attribute, data] : records_of(".nv.info")) note_resource(attribute, data);
     for (std::size_t i = 0; i < symbols.data.size() / sizeof(Elf64_Sym); ++i) {
       const auto symbol = field<Elf64_Sym>(symbols.data, i * sizeof(Elf64_Sym));
       if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT) {
-        cubin.objects.push_back({string_at(symbols.link, symbol.st_name), section_name(symbol.st_shndx),
-                                 symbol.st_value, symbol.st_size});
+        cubin.objects.push_back(read_object(symbols, symbol));
       }
       if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || (symbol.st_other & kEntryPoint) == 0) continue;
-      cubin.kernels.push_back(read_kernel(string_at(symbols.link, symbol.st_name), i, cubin.architecture));
+      cubin.kernels.push_back(read_kernel(name_of(symbols, symbol), i, cubin.architecture));
     }
     if (cubin.kernels.empty()) {
       fail(
@@ -75,6 +79,9 @@ class CubinParser {
     }
     read_register_counts(symbols, cubin);
     for (const auto& [name, section] : sections_) read_module_section(section, cubin);
+    std::size_t instructions = 0;
+    for (const auto& [name, count] : cubin.instructions) instructions += count;
+    require_at_most("instructions", instructions, isa::kMaxStatements);
     return cubin;
   }
 
@@ -82,6 +89,17 @@ class CubinParser {
   [[noreturn]] void fail(const std::string& cause) const { throw InputError(place_, cause); }
   [[noreturn]] void damaged(std::string_view cause) const {
     fail(fmt::format("the cubin is damaged: {}", cause));
+  }
+
+  void require_at_most(std::string_view what, std::uint64_t count, std::uint64_t most) const {
+    if (count > most) fail(fmt::format("the cubin has {} {}, and the limit is {}", count, what, most));
+  }
+
+  void count_made(std::uint64_t bytes) const {
+    made_bytes_ += bytes;
+    if (made_bytes_ <= kMaxMadeBytes) return;
+    fail(fmt::format("the cubin's names, tables and constants take more than the limit of {} MiB",
+                     kMaxMadeBytes / kMebibyte));
   }
 
   void require_in_file(std::string_view what, std::uint64_t offset, std::uint64_t size) const {
@@ -132,7 +150,23 @@ class CubinParser {
   [[nodiscard]] std::string string_at(std::size_t table, std::size_t offset) const {
     const char* text = elf_strptr(elf_.get(), table, offset);
     if (text == nullptr) damaged("a name lies outside its string table");
+    count_made(sizeof(Relocation) + std::strlen(text));
     return text;
+  }
+
+  /// A name that a listing can hold as one word.
+  [[nodiscard]] std::string name_of(const Section& symbols, const Elf64_Sym& symbol) const {
+    std::string name = string_at(symbols.link, symbol.st_name);
+    const auto ends_a_word = [](unsigned char letter) { return letter <= ' ' || letter == '"'; };
+    if (name.empty() || std::ranges::any_of(name, ends_a_word) || name.find("//") != std::string::npos)
+      damaged("a symbol has the name " + quote(name));
+    return name;
+  }
+
+  [[nodiscard]] Symbol read_object(const Section& symbols, const Elf64_Sym& symbol) const {
+    require_at_most("bytes in a variable", symbol.st_size, isa::kMaxGlobalBytes);
+    require_at_most("bytes before a variable", symbol.st_value, isa::kMaxGlobalBytes);
+    return {name_of(symbols, symbol), section_name(symbol.st_shndx), symbol.st_value, symbol.st_size};
   }
 
   void read_sections(const GElf_Ehdr& file) {
@@ -141,6 +175,7 @@ class CubinParser {
       GElf_Shdr header{};
       if (gelf_getshdr(scn, &header) == nullptr) damaged(elf_errmsg(-1));
       const std::string name = string_at(file.e_shstrndx, header.sh_name);
+      count_made(3 * name.size());
       Section& section = sections_[name] = {.name = name,
                                             .size = header.sh_size,
                                             .link = header.sh_link,
@@ -160,7 +195,9 @@ class CubinParser {
   }
 
   [[nodiscard]] std::string section_name(std::size_t index) const {
-    return index < section_names_.size() ? section_names_[index] : "";
+    if (index >= section_names_.size()) return "";
+    count_made(section_names_[index].size());
+    return section_names_[index];
   }
 
   /// An entry without an addend is the start of one with.
@@ -185,15 +222,22 @@ class CubinParser {
     return relocations;
   }
 
+  [[nodiscard]] bool is_for_debuggers(std::size_t section) const {
+    const std::string name = section_name(section);
+    return name.starts_with(".debug_") || name.starts_with(".nv_debug_");
+  }
+
   void read_module_section(const Section& section, Cubin& cubin) const {
     std::string_view name = section.name;
     if (name == ".nv.global.init") {
+      count_made(section.data.size());
       cubin.global_data.assign(section.data.begin(), section.data.end());
     } else if (name == ".nv.global") {
+      require_at_most("bytes of variables", section.size, isa::kMaxGlobalBytes);
       cubin.zeroed_bytes = section.size;
     } else if (consume(name, ".text.")) {
       cubin.instructions[std::string(name)] = section.data.size() / isa::kInstructionBytes;
-    } else if (section.type == SHT_REL || section.type == SHT_RELA) {
+    } else if ((section.type == SHT_REL || section.type == SHT_RELA) && !is_for_debuggers(section.info)) {
       std::ranges::move(relocations_in(section),
                         std::back_inserter(cubin.relocations[section_name(section.info)]));
     }
@@ -208,6 +252,7 @@ class CubinParser {
       const auto value = field<std::uint16_t>(rest, 2);
       const std::size_t length = field<std::uint8_t>(rest, 0) == kFormatWithData ? value : 0;
       if (kHeadBytes + length > rest.size()) damaged("a record overruns " + quote(section));
+      count_made(2 * sizeof(Record));
       records.push_back({field<Attribute>(rest, 1), rest.substr(kHeadBytes, length)});
       rest.remove_prefix(kHeadBytes + length);
     }
@@ -222,18 +267,22 @@ class CubinParser {
     }
   }
 
+  void note_resource(Attribute attribute, std::string_view data) {
+    if (attribute == Attribute::kRegisters || attribute == Attribute::kStackBytes ||
+        attribute == Attribute::kFrameBytes)
+      resources_[{field<std::uint32_t>(data, 0), attribute}] = field<std::uint32_t>(data, 4);
+  }
+
   void read_resources(isa::KernelText& kernel, std::size_t symbol) const {
-    unsigned frame_bytes = 0;
-    const std::map<Attribute, unsigned*> targets{{Attribute::kRegisters, &kernel.registers},
-                                                 {Attribute::kStackBytes, &kernel.local_bytes},
-                                                 {Attribute::kFrameBytes, &frame_bytes}};
-    for (const auto& [attribute, data] : records_of(".nv.info")) {
-      const auto target = targets.find(attribute);
-      if (target != targets.end() && field<std::uint32_t>(data, 0) == symbol)
-        *target->second = field<std::uint32_t>(data, 4);
-    }
+    const auto resource = [&](Attribute attribute) {
+      const auto found = resources_.find({symbol, attribute});
+      return found == resources_.end() ? 0 : found->second;
+    };
+    kernel.registers = resource(Attribute::kRegisters);
+    kernel.local_bytes = resource(Attribute::kStackBytes);
     if (kernel.registers == 0) damaged("it gives no register count for " + quote(kernel.name));
-    if (kernel.local_bytes == kUnboundedStack) kernel.local_bytes = frame_bytes;
+    if (kernel.local_bytes == kUnboundedStack) kernel.local_bytes = resource(Attribute::kFrameBytes);
+    require_at_most("bytes of stack", kernel.local_bytes, isa::kMaxLocalBytes);
   }
 
   void read_parameters(isa::KernelText& kernel) const {
@@ -259,7 +308,7 @@ class CubinParser {
         kernel.required_block = field<std::array<unsigned, 3>>(data, 0);
       if (attribute != Attribute::kMaxThreads) continue;
       const auto [x, y, z] = field<std::array<std::uint32_t, 3>>(data, 0);
-      kernel.max_threads = std::min(x * y * z, kLargestBlock);
+      kernel.max_threads = static_cast<unsigned>(std::min<double>(1.0 * x * y * z, kLargestBlock));
     }
   }
 
@@ -279,13 +328,17 @@ class CubinParser {
       auto found = sections_.find(fmt::format(".nv.constant{}.{}", bank, kernel.name));
       if (found == sections_.end()) found = sections_.find(fmt::format(".nv.constant{}", bank));
       if (found == sections_.end()) continue;
+      require_at_most("bytes in a constant bank", found->second.data.size(), isa::kConstantBankBytes);
+      count_made(found->second.data.size());
       kernel.constant_banks[bank].assign(found->second.data.begin(), found->second.data.end());
     }
   }
 
   [[nodiscard]] unsigned shared_bytes_of(const std::string& name, isa::Architecture architecture) const {
     const auto found = sections_.find(".nv.shared." + name);
-    const unsigned bytes = found == sections_.end() ? 0 : found->second.size;
+    if (found == sections_.end()) return 0;
+    require_at_most("bytes of shared memory", found->second.size, isa::kMaxSharedBytes);
+    const unsigned bytes = found->second.size;
     return architecture == isa::Architecture::kSm80 ? bytes : bytes - std::min(bytes, kReservedSharedBytes);
   }
 
@@ -294,6 +347,7 @@ class CubinParser {
     isa::KernelText kernel{.name = name,
                            .shared_bytes = shared_bytes_of(name, architecture),
                            .parameter_base = isa::default_parameter_base(architecture)};
+    count_made(kBytesForAKernel);
     refuse_clusters(name);
     read_resources(kernel, symbol);
     read_parameters(kernel);
@@ -306,7 +360,9 @@ class CubinParser {
   Place place_;
   std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, elf_end};
   std::map<std::string, Section> sections_;
-  std::vector<std::string> section_names_{""};  ///< by index
+  std::vector<std::string> section_names_{""};                       ///< by index
+  std::map<std::pair<std::size_t, Attribute>, unsigned> resources_;  ///< by symbol
+  mutable std::uint64_t made_bytes_ = 0;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "models/base/input_file.hpp"
 #include "models/base/text.hpp"
 #include "models/isa/fasm.hpp"
+#include "models/isa/limits.hpp"
 #include "tools/import/cubin.hpp"
 #include "tools/import/disassembly.hpp"
 #include "tools/import/link.hpp"
@@ -43,10 +44,17 @@ void refuse_other_products(const std::string& path, std::string_view bytes) {
   if (path.ends_with(".py")) refuse("Python", "docs/triton.md shows how to save a Triton kernel's cubin");
 }
 
+/// A library is often past the limit, and its start shows what it is.
+std::string read_cubin(const std::string& path) {
+  if (InputFile file(path); file.bytes_left() > isa::kMaxListingBytes)
+    refuse_other_products(path, file.take(isa::kMaxListingBytes));
+  return read_file(path, isa::kMaxListingBytes);
+}
+
 }  // namespace
 
 isa::Listing import_cubin(const std::string& path) {
-  std::string bytes = read_file(path);
+  std::string bytes = read_cubin(path);
   refuse_other_products(path, bytes);
   const Cubin cubin = parse_cubin(std::move(bytes), path);
   auto functions = parse_disassembly(disassemble(path), path);

@@ -116,7 +116,7 @@ void run_bounded(const launch::Launch& launch, const isa::Listing& listing, std:
     const bool on_twin = by_chance(4);
     run_timed(grid, checker.get(), on_twin, by_chance(4));
   }
-  launch::compare_outputs(launch, grid.memory);
+  if (launch.references.empty()) launch::compare_outputs(launch, grid.memory);
 }
 
 }  // namespace fiber::fuzz

@@ -1,4 +1,5 @@
-// A cubin: all that `fiber import` does with it, but for nvdisasm, whose place one fixed statement takes.
+// A cubin: read, linked, written and drafted for. One fixed statement stands for all that nvdisasm would
+// show.
 #include <elf.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include "models/base/files.hpp"
 #include "models/isa/fasm.hpp"
 #include "tb/fuzz/readers/mutate.hpp"
+#include "tools/import/draft_text.hpp"
 #include "tools/import/link.hpp"
 
 namespace fiber::fuzz {
@@ -54,8 +56,10 @@ class CubinTarget : public Target {
       kernel.statements.resize(std::min<std::size_t>(kernel.statements.size(), 2));
     }
     const std::string text = isa::to_text(listing);
-    require(isa::to_text(isa::parse_listing(text, "input.cubin (imported)")) == text,
-            "the listing says other things than the cubin");
+    const isa::Listing imported = isa::parse_listing(text, "input.cubin (imported)");
+    require(isa::to_text(imported) == text, "the listing says other things than the cubin");
+    for (const isa::KernelText& kernel : imported.kernels)
+      import::draft_text(imported, kernel, "k.fasm", {256, 512});
   }
 
   isa::Statement statement_ = isa::parse_statement("IADD3 R1, 32@hi(x), c[0x4][0x0]");

@@ -1,9 +1,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
+#include "models/base/draft_file.hpp"
 #include "models/base/error.hpp"
 #include "models/base/text.hpp"
 #include "tb/unit/readers/support.hpp"
@@ -56,6 +58,20 @@ TEST_F(Files, OneMayBeWrittenWhileAnotherIs) {
   });
   EXPECT_EQ(read_file(path("outer")), "first last");
   EXPECT_EQ(read_file(path("inner")), "between");
+}
+
+TEST_F(Files, ASignalLeavesWhatWasThereAndNoDraft) {
+  const auto interrupted = [&] {
+    remove_drafts_on_signals();
+    write_file(path("a"), [](std::ostream& out) {
+      out << "half" << std::flush;
+      std::raise(SIGTERM);
+    });
+  };
+  put("a", "old");
+  EXPECT_EXIT(interrupted(), testing::KilledBySignal(SIGTERM), "");
+  EXPECT_EQ(read_file(path("a")), "old");
+  EXPECT_EQ(names_in(path(".")), std::vector<std::string>{"a"});
 }
 
 TEST_F(Files, AReplacedFileKeepsItsPermissions) {
