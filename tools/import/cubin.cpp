@@ -52,6 +52,13 @@ struct Section {
   unsigned info = 0;
 };
 
+/// Whether a listing can hold the name.
+bool is_one_word(std::string_view name) {
+  const auto ends_a_word = [](unsigned char letter) { return letter <= ' ' || letter == '"'; };
+  return !name.empty() && std::ranges::none_of(name, ends_a_word) &&
+         name.find("//") == std::string_view::npos;
+}
+
 class CubinParser {
  public:
   CubinParser(std::string bytes, const std::string& file) : bytes_(std::move(bytes)), place_{file} {}
@@ -66,11 +73,9 @@ class CubinParser {
     for (const auto& [attribute, data] : records_of(".nv.info")) note_resource(attribute, data);
     for (std::size_t i = 0; i < symbols.data.size() / sizeof(Elf64_Sym); ++i) {
       const auto symbol = field<Elf64_Sym>(symbols.data, i * sizeof(Elf64_Sym));
-      if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT) {
-        cubin.objects.push_back(read_object(symbols, symbol));
-      }
+      if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT) add_object(symbols, symbol, cubin);
       if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || (symbol.st_other & kEntryPoint) == 0) continue;
-      cubin.kernels.push_back(read_kernel(name_of(symbols, symbol), i, cubin.architecture));
+      cubin.kernels.push_back(read_kernel(string_at(symbols.link, symbol.st_name), i, cubin.architecture));
     }
     if (cubin.kernels.empty()) {
       fail(
@@ -154,19 +159,12 @@ class CubinParser {
     return text;
   }
 
-  /// A name that a listing can hold as one word.
-  [[nodiscard]] std::string name_of(const Section& symbols, const Elf64_Sym& symbol) const {
-    std::string name = string_at(symbols.link, symbol.st_name);
-    const auto ends_a_word = [](unsigned char letter) { return letter <= ' ' || letter == '"'; };
-    if (name.empty() || std::ranges::any_of(name, ends_a_word) || name.find("//") != std::string::npos)
-      damaged("a symbol has the name " + quote(name));
-    return name;
-  }
-
-  [[nodiscard]] Symbol read_object(const Section& symbols, const Elf64_Sym& symbol) const {
+  void add_object(const Section& symbols, const Elf64_Sym& symbol, Cubin& cubin) const {
     require_at_most("bytes in a variable", symbol.st_size, isa::kMaxGlobalBytes);
     require_at_most("bytes before a variable", symbol.st_value, isa::kMaxGlobalBytes);
-    return {name_of(symbols, symbol), section_name(symbol.st_shndx), symbol.st_value, symbol.st_size};
+    const std::string name = string_at(symbols.link, symbol.st_name);
+    if (is_one_word(name))
+      cubin.objects.push_back({name, section_name(symbol.st_shndx), symbol.st_value, symbol.st_size});
   }
 
   void read_sections(const GElf_Ehdr& file) {
@@ -347,6 +345,7 @@ class CubinParser {
     isa::KernelText kernel{.name = name,
                            .shared_bytes = shared_bytes_of(name, architecture),
                            .parameter_base = isa::default_parameter_base(architecture)};
+    if (!is_one_word(name)) damaged("a kernel has the name " + quote(name));
     count_made(kBytesForAKernel);
     refuse_clusters(name);
     read_resources(kernel, symbol);

@@ -84,7 +84,7 @@ TEST(Cubin, ANameCannotAddToItsListing) {
   std::string cubin = sample_cubin();
   for (std::size_t at = 0; (at = cubin.find("empty", at)) != std::string::npos;)
     cubin.replace(at, 5, "k\nNOP");
-  EXPECT_TRUE(refuses([&] { import::parse_cubin(cubin, "k.cubin"); }, "a symbol has the name 'k\\x0aNOP'"));
+  EXPECT_TRUE(refuses([&] { import::parse_cubin(cubin, "k.cubin"); }, "a kernel has the name 'k\\x0aNOP'"));
 }
 
 TEST_F(SavedFiles, NpyOfEveryVersionIsReadAndOtherFilesAreNamed) {
