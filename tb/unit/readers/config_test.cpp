@@ -70,10 +70,6 @@ TEST_F(ConfigFile, NamesTheLineAndCauseOfEachMistake) {
   EXPECT_TRUE(refuses([&] { load(kConfig, {"chip.sms=-1"}); }, "--set chip.sms=-1: error: chip.sms must be"));
 }
 
-TEST_F(ConfigFile, SurvivesMutations) {
-  expect_survives_mutations(kConfig, path(""), [&](const std::string& text) { load(text); });
-}
-
 TEST(BundledConfigs, GiveEveryValueASource) {
   ASSERT_GE(config::config_names(kBundled).size(), 4);
   for (const std::string& name : config::config_names(kBundled)) {

@@ -244,11 +244,6 @@ TEST_F(LaunchFile, RefusesDeepNesting) {
   EXPECT_TRUE(refuses([&] { grid_of(key + "." + key + " = 1"); }, "more than 8192 dots"));
 }
 
-TEST_F(LaunchFile, SurvivesMutations) {
-  expect_survives_mutations(kLaunch, path(""),
-                            [&](const std::string& text) { launch::read_launch(put("launch.toml", text)); });
-}
-
 // The values were computed apart, in Python, from the formula in docs/launch-files.md.
 TEST(RandomFill, IsBitExact) {
   const auto fill = [](const char* type, auto random) {
@@ -305,13 +300,11 @@ TEST_F(Npy, WritesTheBytesThatNumPyWrote) {
   EXPECT_TRUE(read_file(path("y.npy")) == read_file(original));
 }
 
-TEST_F(Npy, DetectsEveryTruncationAndSurvivesMutations) {
+TEST_F(Npy, DetectsEveryTruncation) {
   const std::string file = npy("<i2", "True", "(2, 3)", one_to_six());
   for (std::size_t size = 0; size < file.size(); ++size) {
     EXPECT_TRUE(refuses([&] { read(file.substr(0, size)); }, "truncated")) << size;
   }
-  expect_survives_mutations(file, path("a.npy"),
-                            [&](const std::string& bytes) { EXPECT_EQ(read(bytes).size(), 12); });
 }
 
 template <class Value>

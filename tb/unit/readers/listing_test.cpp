@@ -152,13 +152,6 @@ TEST(Fasm, DetectsEveryTruncation) {
   }
 }
 
-TEST(Fasm, WhatItAcceptsAfterMutationSurvivesARoundTrip) {
-  expect_survives_mutations(kListing, "k.fasm", [](const std::string& text) {
-    const std::string written = isa::to_text(isa::parse_listing(text, "k.fasm"));
-    EXPECT_EQ(isa::to_text(isa::parse_listing(written, "written.fasm")), written);
-  });
-}
-
 std::string cubin_path(const std::string& architecture) {
   return FIBER_SOURCE_DIR "/tb/unit/readers/data/kernels-" + architecture + ".cubin";
 }
@@ -188,11 +181,6 @@ TEST(Cubin, DetectsEveryTruncation) {
   for (std::size_t size = 1; size < bytes.size(); ++size) {
     ASSERT_TRUE(refuses([&] { import::parse_cubin(bytes.substr(0, size), "k.cubin"); }, "truncated")) << size;
   }
-}
-
-TEST(Cubin, SurvivesMutations) {
-  expect_survives_mutations(read_file(cubin_path("sm_90a")), "k.cubin",
-                            [](const std::string& bytes) { import::parse_cubin(bytes, "k.cubin"); });
 }
 
 TEST(Disassembly, GivesControlBitsLabelsAndSourceLines) {

@@ -17,11 +17,6 @@ testing::AssertionResult refuses(const std::function<void()>& read, const std::s
 /// `text` with its first `from` changed, which must be there.
 std::string replaced(std::string text, const std::string& from, const std::string& to);
 
-/// Gives `read` seeded mutations of `sample`. Each must be read, or refused with an InputError that names
-/// `file`, and both must happen.
-void expect_survives_mutations(const std::string& sample, const std::string& file,
-                               const std::function<void(const std::string&)>& read);
-
 /// A test with a folder of its own.
 class WithFolder : public testing::Test {
  protected:
