@@ -112,8 +112,10 @@ class Refusals {
     const auto known = std::ranges::find(entries_, text, &Entry::text);
     if (known != entries_.end()) {
       ++known->repeats;
-    } else {
+    } else if (entries_.size() < kMostEntries) {
       entries_.push_back({statement.line, text});
+    } else {
+      ++unlisted_;
     }
   }
 
@@ -124,16 +126,20 @@ class Refusals {
       message += message.empty() ? entry.text : fmt::format("\n  line {}: {}", entry.line, entry.text);
       if (entry.repeats > 0) message += fmt::format(" (and {} more like it)", entry.repeats);
     }
+    if (unlisted_ > 0) message += fmt::format("\n  and {} more instructions", unlisted_);
     throw InputError({file, entries_[0].line}, message);
   }
 
  private:
+  static constexpr std::size_t kMostEntries = 100;
+
   struct Entry {
     unsigned line = 0;
     std::string text;
     unsigned repeats = 0;
   };
   std::vector<Entry> entries_;
+  unsigned unlisted_ = 0;
 };
 
 class Decoder {

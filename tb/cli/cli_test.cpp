@@ -284,6 +284,7 @@ TEST_F(Program, ABadCommandLineGetsStatus2) {
       {{"rum"}, "did you mean 'run'?"},
       {{"run"}, "LAUNCH is required"},
       {{"run", ".", "--fast"}, "--fast"},
+      {{"run", ".", "--functinal"}, "did you mean '--functional'?"},
       {{"run", ".", "--max-cycles", "-1"}, "--max-cycles: expected a whole number from 1"},
       {{"run", ".", "--functional", "--cosim"}, "excludes"},
       {{"run", ".", "--cosim"}, "try --config a100-fiber"},

@@ -4,6 +4,7 @@
 #include <iostream>
 #include <memory>
 
+#include "models/base/draft_file.hpp"
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
 #include "tools/cli/compile.hpp"
@@ -78,12 +79,27 @@ class CommandLine {
       app_.exit(help);
     } catch (const CLI::ParseError& error) {
       const std::string command = first.starts_with('-') ? "" : first + " ";
-      throw InputError({}, std::string(error.what()) + "\n  hint: see `fiber " + command + "--help`");
+      throw InputError({}, error.what() + nearest_flag() + "\n  hint: see `fiber " + command + "--help`");
     }
     return request_;
   }
 
  private:
+  /// A hint for the first flag that the command does not know, if one of its own is near.
+  [[nodiscard]] std::string nearest_flag() const {
+    for (const CLI::App* command : app_.get_subcommands()) {
+      std::vector<std::string> known;
+      for (const CLI::Option* option : command->get_options()) {
+        for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+      }
+      for (const std::string& word : command->remaining()) {
+        const std::string hint = did_you_mean(word.substr(0, word.find('=')), known);
+        if (word.starts_with("--")) return hint.ends_with('?') ? hint : "";
+      }
+    }
+    return "";
+  }
+
   CLI::App app_{"A cycle-level model of a GPU SM, with the FIBER execution model", "fiber"};
   std::vector<std::string> names_;
   Request request_;
@@ -336,6 +352,7 @@ ExitStatus run_program(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   constexpr int kInternalError = 70;  // EX_SOFTWARE
+  fiber::remove_drafts_on_signals();
   try {
     return static_cast<int>(fiber::cli::run_program(argc, argv));
   } catch (const fiber::Error& error) {

@@ -14,6 +14,7 @@
 #include "models/exec/functional.hpp"
 #include "models/launch/busy_chip.hpp"
 #include "models/launch/inputs.hpp"
+#include "models/launch/kernel_fit.hpp"
 #include "models/launch/outputs.hpp"
 #include "tb/cosim/lockstep.hpp"
 #include "tools/cli/workloads.hpp"
@@ -25,6 +26,20 @@ namespace {
 std::string default_machine(const RunOptions& options, const exec::Program& program) {
   return hw::default_config(
       {.architecture = program.architecture, .uses_fiber = program.uses_fiber || options.watched});
+}
+
+/// Large buffers take seconds to fill, so for them the config is checked first as well.
+exec::Grid build_grid(const RunOptions& options, const launch::Launch& launch, const isa::Listing& listing,
+                      FileUses& files) {
+  constexpr std::uint64_t kQuickBytes = 64 * kMebibyte;
+  std::uint64_t bytes = 0;
+  for (const launch::Buffer& buffer : launch.buffers) bytes += buffer.bytes();
+  if (bytes > kQuickBytes) {
+    const isa::KernelText& kernel =
+        launch::find_kernel(listing, launch.entry, launch.kernel, launch.entry_place);
+    load_machine(options.machine, default_machine(options, exec::decode(listing, kernel)), files);
+  }
+  return launch::build_grid(launch, listing);
 }
 
 /// Before any work, and under --functional too.
@@ -77,7 +92,7 @@ Run::Run(RunOptions options, FileUses& files)
     : options_(std::move(options)),
       launch_(read_launch(launch_file_of(options_.launch), options_.kernel)),
       kernel_(load_kernel(launch_, options_.machine, files)),
-      grid_(launch::build_grid(launch_, kernel_.listing)),
+      grid_(build_grid(options_, launch_, kernel_.listing, files)),
       result_{.launch_file = launch_.file,
               .kernel = grid_.program.text,
               .kernel_sha256 = kernel_.sha256,

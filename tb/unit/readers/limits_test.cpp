@@ -7,6 +7,7 @@
 
 #include "models/base/toml.hpp"
 #include "models/config/load.hpp"
+#include "models/exec/program.hpp"
 #include "models/isa/fasm.hpp"
 #include "models/launch/npy.hpp"
 #include "tb/unit/readers/support.hpp"
@@ -37,6 +38,14 @@ TEST_F(Limits, OfAListing) {
   EXPECT_TRUE(refuses_code("NOP //" + std::string(8187, 'x'), ":4: error: a line has at most 8192 bytes"));
   EXPECT_TRUE(refuses_code("MOV " + repeated("R0, ", 25) + "R0", "at most 24 commas"));
   EXPECT_TRUE(refuses_code("MOV" + repeated(".X", 33), "at most 32 dots"));
+}
+
+TEST_F(Limits, OfTheUnsupportedInstructionsThatOneMessageLists) {
+  std::string text = ".fasm 1\n.target sm_80\n.kernel k\n";
+  for (unsigned i = 0; i < 107; ++i) text += "OP" + std::to_string(i) + "\n";
+  const isa::Listing listing = isa::parse_listing(text + ".end", "k.fasm");
+  EXPECT_TRUE(refuses([&] { exec::decode(listing, listing.kernels[0]); },
+                      "OP99: unsupported instruction\n  and 7 more instructions"));
 }
 
 TEST_F(Limits, OfToml) {
