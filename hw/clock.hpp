@@ -18,6 +18,9 @@ class Clock {
     return sc_core::sc_time::from_value(std::min(cycle, last_cycle_) * period_);
   }
   [[nodiscard]] Cycle cycle_at(const sc_core::sc_time& time) const { return time.value() / period_; }
+  [[nodiscard]] Cycle first_cycle_from(const sc_core::sc_time& time) const {
+    return time.value() / period_ + (time.value() % period_ != 0 ? 1 : 0);
+  }
 
  private:
   sc_core::sc_time::value_type period_;

@@ -31,6 +31,9 @@ struct SimulationOptions {
   /// CTAs for the SM's share of the grid: see CtaShare. `simulate` sets them from a sample.
   std::vector<std::uint64_t> chosen_ctas;
   std::optional<Turn> turn;  ///< in the place of that share; for an `Sm`, not for `simulate`
+  /// The cycles that an `Sm` runs at one SystemC time. Above 1, memory must announce each response as it takes
+  /// the request, and answer no sooner than that. `simulate` sets it from its L2.
+  Cycle quantum = 1;
   /// If given, it sees the timed CTAs, and those that run for their outputs.
   exec::ObserverFactory* observers = nullptr;
   /// If not empty, the grid is one CTA, and every other SM runs one like it on data that is not yet in L2.

@@ -20,7 +20,7 @@ namespace fiber::hw {
 /// Builds the units as children of the SM, and binds a socket of the SM to each of theirs.
 struct Sm::Parts {
   Parts(Sm& sm, const config::Config& config, exec::Grid& grid, const SimulationOptions& options)
-      : clock(config.chip.clock_mhz),
+      : clock(config.chip.clock_mhz), quantum(options.quantum),
         machine(grid, options.observers),
         port(sm.memory, grid.memory, clock, [&sm](Cycle cycle) { sm.wake_at(cycle); }) {
     check_instruction_set(config, grid.program);
@@ -87,6 +87,7 @@ struct Sm::Parts {
   }
 
   Clock clock;
+  Cycle quantum;
   exec::Machine machine;
   MemoryPort port;
   std::vector<std::shared_ptr<void>> children;  ///< sc_object's destructor is not public
@@ -110,8 +111,9 @@ void Sm::wake_at(Cycle cycle) {
 void Sm::tick() {
   if (stopped_) return;
   try {
-    const Cycle now = parts_->clock.cycle_at(sc_core::sc_time_stamp());
-    const Cycle next = parts_->core->finished() ? kNever : parts_->core->step(now);
+    Cycle now = parts_->clock.cycle_at(sc_core::sc_time_stamp());
+    Cycle next = parts_->core->finished() ? kNever : now;
+    for (const Cycle end = now + parts_->quantum; next < end;) next = parts_->core->step(now = next);
     if (next != kNever) return wake_at(next);
     if (!parts_->core->finished() || !parts_->port.drain(now)) return;
   } catch (...) {

@@ -69,9 +69,10 @@ std::optional<ReadyWefts::Obstacle> ReadyWefts::obstacle(WeftContext& context, C
 }
 
 void ReadyWefts::look_at(WeftContext& context, Cycle now) {
-  if (now < context.stall_ends) counting_ |= bit(context.slot);
-  if (context.stalled_for)
-    stats_.count(context.stalled_at, *context.stalled_for, now - context.stalled_since);
+  counting_ |= std::uint64_t{now < context.stall_ends} << context.slot;
+  // Without branches, which a host cannot predict.
+  const Cycle cycles = (now - context.stalled_since) & -Cycle{context.stalled_for.has_value()};
+  stats_.count(context.stalled_at, context.stalled_for.value_or(Stall::kWait), cycles);
   context.stalled_for.reset();
   context.stalled_since = now;
 

@@ -59,28 +59,21 @@ tlm::tlm_sync_enum L2::nb_transport_fw(tlm::tlm_generic_payload& payload, tlm::t
   if (phase != tlm::BEGIN_REQ) return tlm::TLM_ACCEPTED;
   const L2Timing::Timing timing = time(payload, delay);
   payload.acquire();
-  pending_.push({static_cast<Cycle>(std::max(timing.answered, timing.accepted + 1)), ++requests_, &payload});
-  if (pending_.top().number == requests_) schedule_response();
+  if (pending_.empty()) response_due_.notify(sc_core::SC_ZERO_TIME);
+  pending_.push({static_cast<Cycle>(std::max(timing.answered, timing.accepted + 1)), &payload});
   phase = tlm::END_REQ;
   delay = until(timing.accepted);
   return tlm::TLM_UPDATED;
 }
 
-void L2::schedule_response() {
-  if (pending_.empty()) return;
-  response_due_.notify(std::max(clock_.start_of(pending_.top().due), sc_time_stamp()) - sc_time_stamp());
-}
-
 void L2::respond() {
-  while (!response_open_ && !pending_.empty() && clock_.start_of(pending_.top().due) <= sc_time_stamp()) {
-    tlm::tlm_generic_payload& payload = *pending_.top().payload;
-    pending_.pop();
+  for (; !response_open_ && !pending_.empty(); pending_.pop()) {
+    const auto [due, payload] = pending_.front();
     tlm::tlm_phase phase = tlm::BEGIN_RESP;
-    sc_time delay;
-    response_open_ = socket->nb_transport_bw(payload, phase, delay) == tlm::TLM_ACCEPTED;
-    payload.release();
+    sc_time delay = std::max(clock_.start_of(due), sc_time_stamp()) - sc_time_stamp();
+    response_open_ = socket->nb_transport_bw(*payload, phase, delay) == tlm::TLM_ACCEPTED;
+    payload->release();
   }
-  if (!response_open_) schedule_response();
 }
 
 }  // namespace fiber::hw

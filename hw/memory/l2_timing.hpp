@@ -28,6 +28,9 @@ class L2Timing {
 
   Timing time(const Request& request, double arrival);
 
+  /// From a request's arrival to its answer.
+  [[nodiscard]] double shortest_latency() const { return slices_.front().latency; }
+
   /// The SM's share so far: of a line that several SMs use, each is charged a part.
   [[nodiscard]] double dram_bytes() const { return dram_bytes_; }
   [[nodiscard]] const MemoryUse& use() const { return use_; }

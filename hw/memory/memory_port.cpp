@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/base/error.hpp"
+#include "models/base/lane_loops.hpp"
 
 namespace fiber::hw {
 
@@ -37,9 +38,11 @@ MemoryPort::Transaction& MemoryPort::prepare(const MemoryRequest& request) {
   transaction.set_streaming_width(request.bytes);
   transaction.set_byte_enable_ptr(request.byte_mask ? transaction.byte_enables.data() : nullptr);
   transaction.set_byte_enable_length(request.byte_mask ? request.bytes : 0);
-  for (unsigned i = 0; request.byte_mask && i < request.bytes; ++i) {
-    const bool written = (*request.byte_mask)[request.address % kLineBytes + i];
-    transaction.byte_enables[i] = written ? TLM_BYTE_ENABLED : TLM_BYTE_DISABLED;
+  for (unsigned first = 0; request.byte_mask && first < request.bytes; first += kSectorBytes) {
+    const LineBytes sector = *request.byte_mask >> (request.address % kLineBytes + first) & LineBytes(kAllLanes);
+    const auto written = static_cast<LaneMask>(sector.to_ulong());
+    for (unsigned i = 0; i < kSectorBytes; ++i)
+      transaction.byte_enables[first + i] = has_lane(written, i) ? TLM_BYTE_ENABLED : TLM_BYTE_DISABLED;
   }
   transaction.set_dmi_allowed(false);
   transaction.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
@@ -53,12 +56,12 @@ MemoryPort::Transaction& MemoryPort::prepare(const MemoryRequest& request) {
 }
 
 bool MemoryPort::try_send(const MemoryRequest& request, Cycle now) {
-  if (open_request_ != nullptr || clock_.start_of(now) < request_ended_) return false;
+  if (open_request_ != nullptr || now < request_ends_) return false;
   Transaction& transaction = prepare(request);
   open_request_ = &transaction;
   ++unanswered_;
   tlm::tlm_phase phase = tlm::BEGIN_REQ;
-  sc_core::sc_time delay;
+  sc_core::sc_time delay = clock_.start_of(now) - sc_core::sc_time_stamp();
   const tlm::tlm_sync_enum status = socket_->nb_transport_fw(transaction, phase, delay);
   if (status == tlm::TLM_ACCEPTED) return true;
   end_request(delay);
@@ -86,7 +89,7 @@ tlm::tlm_sync_enum MemoryPort::nb_transport_bw(tlm::tlm_generic_payload& payload
 
 void MemoryPort::end_request(const sc_core::sc_time& delay) {
   open_request_ = nullptr;
-  request_ended_ = sc_core::sc_time_stamp() + delay;
+  request_ends_ = clock_.first_cycle_from(sc_core::sc_time_stamp() + delay);
 }
 
 void MemoryPort::take_response(Transaction& transaction, const sc_core::sc_time& delay) {

@@ -28,6 +28,7 @@ class MemoryPort final : public MemoryLink, public tlm::tlm_bw_transport_if<>, p
   bool try_send(const MemoryRequest& request, Cycle now) override;
   std::optional<std::uint64_t> receive(Cycle now) override;
   [[nodiscard]] Cycle next_response() const override {
+    if (!failure_.empty()) return 0;
     return responses_.empty() ? kNever : responses_.top().first;
   }
 
@@ -69,7 +70,7 @@ class MemoryPort final : public MemoryLink, public tlm::tlm_bw_transport_if<>, p
   std::vector<std::unique_ptr<Transaction>> all_;
   std::vector<Transaction*> unused_;
   const Transaction* open_request_ = nullptr;
-  sc_core::sc_time request_ended_;
+  Cycle request_ends_ = 0;  ///< the first cycle that starts no earlier
   std::priority_queue<Response, std::vector<Response>, std::greater<>> responses_;
   std::uint64_t unanswered_ = 0;
   Cycle last_response_ = 0;

@@ -35,8 +35,9 @@ class SharedLink {
     }
 
     std::optional<std::uint64_t> receive(Cycle now) override {
-      while (const std::optional<std::uint64_t> tag = shared_.link_.receive(now)) {
-        shared_.ends_[*tag % kEnds].arrived_.push(*tag / kEnds);
+      while (shared_.link_.next_response() <= now) {
+        const std::uint64_t tag = shared_.link_.receive(now).value_or(0);
+        shared_.ends_[tag % kEnds].arrived_.push(tag / kEnds);
         shared_.banks_({.now = now, .fill = true});
       }
       if (arrived_.empty()) return std::nullopt;

@@ -18,3 +18,4 @@ target_link_libraries(fiber PRIVATE
   fiber_study
   fiber_toolchain
 )
+set_property(SOURCE host_check.cpp PROPERTY COMPILE_DEFINITIONS $<$<BOOL:${FIBER_AVX2}>:FIBER_AVX2>)
