@@ -1,55 +1,16 @@
 #include "models/launch/inputs.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cstring>
 
-#include "models/base/split_mix.hpp"
 #include "models/exec/machine.hpp"
 #include "models/isa/addresses.hpp"
 #include "models/launch/kernel_fit.hpp"
 #include "models/launch/npy.hpp"
-#include "models/numerics/scalar.hpp"
-#include "models/numerics/vector.hpp"
+#include "models/launch/random.hpp"
 
 namespace fiber::launch {
 namespace {
-
-/// Consecutive elements, each in the low bytes of its word.
-using Block = std::array<std::uint64_t, kLanes>;
-
-/// Rounding to 8 bits depends only on an f32's top bits, and on whether any below them is set.
-template <const numerics::Format& Fp8>
-void convert_to_fp8(Block& block, const Lanes& f32) {
-  constexpr unsigned kLowBits = 18;
-  static const auto table = [] {
-    std::array<std::uint8_t, 1U << (32 - kLowBits)> bytes{};
-    for (numerics::Bits top = 0; top < bytes.size(); ++top)
-      bytes[top] = static_cast<std::uint8_t>(numerics::convert(Fp8, numerics::kF32, top << kLowBits));
-    return bytes;
-  }();
-  for (unsigned i = 0; i < kLanes; ++i)
-    block[i] = table[f32[i] >> kLowBits | (f32[i] % (1U << kLowBits) != 0 ? 1 : 0)];
-}
-
-Block converted(numerics::Format to, const Lanes& f32) {
-  Block block;
-  if (to == numerics::kF16 || to == numerics::kBf16) {
-    Lanes halves;
-    (to == numerics::kF16 ? numerics::pack_f16x2 : numerics::pack_bf16x2)(halves, f32, f32);
-    std::ranges::copy(halves, block.begin());
-  } else if (to == numerics::kF32) {
-    std::ranges::copy(f32, block.begin());
-  } else if (to == numerics::kE4m3) {
-    convert_to_fp8<numerics::kE4m3>(block, f32);
-  } else if (to == numerics::kE5m2) {
-    convert_to_fp8<numerics::kE5m2>(block, f32);
-  } else {
-    for (unsigned i = 0; i < kLanes; ++i) block[i] = numerics::convert(to, numerics::kF32, f32[i]);
-  }
-  return block;
-}
 
 /// Copies the first `period` bytes over the rest.
 void repeat_start(std::span<std::uint8_t> bytes, std::size_t period) {
@@ -78,50 +39,9 @@ struct Fill {
     return read_npy(file.path, buffer.type, buffer.shape);
   }
 
-  std::vector<std::uint8_t> operator()(const Random<double>& random) const {
-    const numerics::Format format = buffer.type.format.value_or(numerics::kF32);
-    return in_blocks([&](std::uint64_t first) {
-      Lanes f32;
-      for (unsigned i = 0; i < kLanes; ++i) {
-        const auto step = static_cast<double>(split_mix_64(random.seed, first + i + 1) >> 40);
-        const auto value = static_cast<float>(random.lo + (random.hi - random.lo) * step / 0x1p24);
-        f32[i] = std::bit_cast<std::uint32_t>(value);
-      }
-      return converted(format, f32);
-    });
-  }
-
-  std::vector<std::uint8_t> operator()(const Random<std::int64_t>& random) const {
-    const auto lo = static_cast<std::uint64_t>(random.lo);
-    const std::uint64_t span = static_cast<std::uint64_t>(random.hi) - lo;
-    const bool is_power_of_two = std::has_single_bit(span);
-    return in_blocks([&](std::uint64_t first) {
-      Block block;
-      for (unsigned i = 0; i < kLanes; ++i) {
-        const std::uint64_t draw = split_mix_64(random.seed, first + i + 1) >> 32;
-        // Most spans are powers of two, and a division takes longer than all the rest.
-        block[i] = lo + (is_power_of_two ? draw & (span - 1) : draw % span);
-      }
-      return block;
-    });
-  }
-
-  /// Stores whole words and whole blocks: each word's excess is overwritten by the next, or cut off at the
-  /// end.
-  template <class BlockAt>
-  [[nodiscard]] std::vector<std::uint8_t> in_blocks(BlockAt block_at) const {
-    const std::uint64_t count = element_count(buffer.shape);
-    const unsigned width = buffer.type.bytes;
-    std::vector<std::uint8_t> bytes(count * width + sizeof(Block));
-    std::uint8_t* next = bytes.data();
-    for (std::uint64_t first = 0; first < count; first += kLanes) {
-      for (const std::uint64_t word : block_at(first)) {
-        std::memcpy(next, &word, sizeof(word));
-        next += width;
-      }
-    }
-    bytes.resize(count * width);
-    return bytes;
+  template <class Bound>
+  std::vector<std::uint8_t> operator()(const Random<Bound>& random) const {
+    return random_bytes(buffer, random);
   }
 };
 

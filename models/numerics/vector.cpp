@@ -24,6 +24,7 @@ void map_lanes(Lanes& result, Operation operation, const Sources&... sources) {
 float real(Word x) { return std::bit_cast<float>(x); }
 Word bits(float x) { return std::bit_cast<Word>(x); }
 Word gpu_bits(float x) { return std::isnan(x) ? kNan : bits(x); }
+float power_of_two(int exponent) { return real(static_cast<Word>(exponent + kF32.bias()) << kF32.fraction_bits); }
 
 /// An exact value, by the f32 that is nearest to it.
 struct Nearest {
@@ -126,7 +127,7 @@ void widen(Lanes& result, Format from, const Lanes& a) {
   const auto max_finite = static_cast<Word>(from.max_finite());
   const Word infinity = from.has_infinity ? from.infinity() : 0;
   const unsigned shift = kF32.fraction_bits - from.fraction_bits - from.padding_bits;
-  const float scale = std::ldexp(1.0F, kF32.bias() - from.bias());
+  const float scale = power_of_two(kF32.bias() - from.bias());
   const auto widened = [=](Word x) {
     const Word size = x & all;
     const Word sign = x << (32 - from.width()) & kSign;
@@ -137,11 +138,13 @@ void widen(Lanes& result, Format from, const Lanes& a) {
 }
 
 void narrow(Lanes& result, Format to, const Lanes& a) {
+  if (to == kF16) return pack_f16x2(result, {}, a);
+  if (to == kBf16) return pack_bf16x2(result, {}, a);
   const unsigned lost = kF32.fraction_bits - to.fraction_bits;
   const Word rebias = static_cast<Word>(kF32.bias() - to.bias()) << to.fraction_bits;
-  const float min_normal = std::ldexp(1.0F, to.min_exponent());
+  const float min_normal = power_of_two(to.min_exponent());
   // Its last place is that of the subnormals, so adding it rounds them.
-  const float aligner = std::ldexp(min_normal, static_cast<int>(lost));
+  const float aligner = power_of_two(to.min_exponent() + static_cast<int>(lost));
   const Word limit = (to.has_infinity ? to.infinity() : to.max_finite()) >> to.padding_bits;
   const auto nan = static_cast<Word>(to.nan());
   const auto narrowed = [=](Word x) {
@@ -169,7 +172,7 @@ void round_f32_to_integral(Lanes& result, const Lanes& a, Rounding rounding) {
 
 void f32_to_integer(Lanes& result, IntegerType to, const Lanes& a, Rounding rounding) {
   round_f32_to_integral(result, a, rounding);
-  const double count = std::ldexp(1.0, to.width);
+  const double count = power_of_two(to.width);
   const double lowest = to.is_signed ? -count / 2 : 0;
   // Hosts convert whole vectors only to signed integers.
   const Word bias = to.is_signed ? 0 : kSign;

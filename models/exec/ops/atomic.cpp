@@ -1,6 +1,4 @@
 // Atomics and reductions. Lanes take their turns in order.
-#include <bit>
-#include <cmath>
 #include <cstring>
 
 #include "models/exec/mbarrier.hpp"
@@ -108,30 +106,16 @@ LaneMask first_in_their_banks(const MemoryAccess& access) {
   return first;
 }
 
-/// `update_lane` on all lanes, for arithmetic on one 32-bit integer or f32. Returns what they found.
+/// `update_lane` on all lanes, for arithmetic on one 32-bit integer. Returns what they found.
 Lanes update_words(const Instruction& in, LaneMask lanes, const HostAddresses& hosts, const Lanes& b) {
+  const auto reduction = static_cast<Reduction>(operation_of(in));
+  const ReducedType type{.is_signed = type_of(in).is_signed};
   Lanes found{};
-  const auto by = [&](auto combine) {
-    for_each_lane(lanes, [&](unsigned i) {
-      std::memcpy(&found[i], hosts[i], sizeof found[i]);
-      const auto value = static_cast<std::uint32_t>(combine(found[i], b[i]));
-      std::memcpy(hosts[i], &value, sizeof value);
-    });
-  };
-  if (type_of(in).is_float()) {
-    const auto flush = [flushes = in.modifiers.ftz != 0](std::uint32_t x) {
-      return flushes ? flushed_f32(x) : x;
-    };
-    by([&](std::uint32_t old, std::uint32_t value) {
-      const float sum = std::bit_cast<float>(flush(old)) + std::bit_cast<float>(flush(value));
-      return std::isnan(sum) ? kF32.nan() : flush(std::bit_cast<std::uint32_t>(sum));
-    });
-  } else {
-    by([reduction = static_cast<Reduction>(operation_of(in)),
-        type = ReducedType{.is_signed = type_of(in).is_signed}](std::uint32_t old, std::uint32_t value) {
-      return combine_integers(reduction, type, old, value);
-    });
-  }
+  for_each_lane(lanes, [&](unsigned i) {
+    std::memcpy(&found[i], hosts[i], sizeof found[i]);
+    const auto value = static_cast<std::uint32_t>(combine_integers(reduction, type, found[i], b[i]));
+    std::memcpy(hosts[i], &value, sizeof value);
+  });
   return found;
 }
 
@@ -141,7 +125,7 @@ void update(const Instruction& in, Context& context, Addressing addressing, cons
   MemoryAccess& access = context.effects.memory;
   access.bypass_l1 = access.space == Space::kGlobal;
   access.update = update_of(in);
-  if (type_of(in).words == 1 && type_of(in).element_bytes() == 4 && operation_of(in) < Operation::kArrive)
+  if (type_of(in).words == 1 && !type_of(in).is_float() && operation_of(in) < Operation::kArrive)
     return context.write(destination, update_words(in, context.lanes, hosts, b[0]));
   const bool once = access.update == Update::kCompareOnce && access.space == Space::kShared;
   if (once) access.lanes = first_in_their_banks(access);

@@ -124,21 +124,27 @@ void hfma2(const Instruction& in, Context& context) {
 }
 
 void hmnmx2(const Instruction& in, Context& context) {
-  const Format format = format_of(in);
-  const Lanes& a = read_halves(in, context, 1);
-  const Lanes& b = read_halves(in, context, 2);
-  const LaneMask minimum = context.test(in[3]);
-  const Lanes& a_signs = swizzled(context, in[1]);
-  const Lanes& b_signs = swizzled(context, in[2]);
-  context.write(in[0], each_half([&](unsigned i) {
-                  const Bits x = half(a, i);
-                  const Bits y = half(b, i);
-                  if (in.modifiers.nan != 0 && (is_nan(format, x) || is_nan(format, y))) return format.nan();
-                  const Bits result = has_lane(minimum, i / 2) ? numerics::minimum(format, x, y)
-                                                               : numerics::maximum(format, x, y);
-                  if (in.modifiers.extended == 0 || is_nan(format, result)) return result;
-                  return magnitude(format, result) | ((half(a_signs, i) ^ half(b_signs, i)) & format.sign());
-                }));
+  using Halves = std::array<std::int16_t, std::size_t{2} * kLanes>;
+  constexpr std::int16_t kNanBits = 0x7fff;
+  const auto a = std::bit_cast<Halves>(read_halves(in, context, 1));
+  const auto b = std::bit_cast<Halves>(read_halves(in, context, 2));
+  const auto a_signs = std::bit_cast<Halves>(swizzled(context, in[1]));
+  const auto b_signs = std::bit_cast<Halves>(swizzled(context, in[2]));
+  const auto wants_minimum = std::bit_cast<Halves>(select(context.test(in[3]), broadcast(~0U), kZeroLanes));
+  const auto infinity = static_cast<std::int16_t>(format_of(in).infinity());
+  const int nans_for_nan = in.modifiers.nan != 0 ? 1 : 2;
+  const int own_bits = in.modifiers.extended != 0 ? 0x7fff : -1;
+  const auto is_nan = [=](std::int16_t x) { return (x & kNanBits) > infinity; };
+  const auto rank = [](std::int16_t x) { return static_cast<std::int16_t>(x ^ (x >> 15 & kNanBits)); };
+  Halves result;
+  for (std::size_t i = 0; i < result.size(); ++i) {
+    const std::int16_t x = is_nan(a[i]) ? b[i] : a[i];
+    const std::int16_t y = is_nan(b[i]) ? a[i] : b[i];
+    const std::int16_t picked = (rank(x) < rank(y)) == (wants_minimum[i] != 0) ? x : y;
+    const auto with_sign = static_cast<std::int16_t>((picked & own_bits) | ((a_signs[i] ^ b_signs[i]) & ~own_bits));
+    result[i] = int{is_nan(a[i])} + int{is_nan(b[i])} >= nans_for_nan ? kNanBits : with_sign;
+  }
+  context.write(in[0], std::bit_cast<Lanes>(result));
 }
 
 /// The outcomes of the low and the high halves, each combined with the predicate after the sources.
