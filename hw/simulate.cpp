@@ -25,7 +25,7 @@ SimulationResult time_busiest_sm(const config::Config& config, exec::Grid& grid,
   options.chosen_ctas = sample.chosen_ctas;
   const FreshContext context;
   L2 l2("l2", config, sample.load);
-  options.quantum = l2.shortest_latency();
+  if (!options.quantum) options.quantum = l2.shortest_latency();
   Sm sm("sm", config, grid, options);
   sm.memory.bind(l2.socket);
   if (options.probe != nullptr) options.probe->memory_is(l2.use());

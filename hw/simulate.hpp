@@ -31,9 +31,10 @@ struct SimulationOptions {
   /// CTAs for the SM's share of the grid: see CtaShare. `simulate` sets them from a sample.
   std::vector<std::uint64_t> chosen_ctas;
   std::optional<Turn> turn;  ///< in the place of that share; for an `Sm`, not for `simulate`
-  /// The cycles that an `Sm` runs at one SystemC time. Above 1, memory must announce each response as it takes
-  /// the request, and answer no sooner than that. `simulate` sets it from its L2.
-  Cycle quantum = 1;
+  /// The cycles that the SM runs at one SystemC time. Above 1, memory must announce each response as it takes
+  /// the request, and answer no sooner than that. By default it is 1 for an `Sm`, and for `simulate` the most
+  /// that our L2 allows.
+  std::optional<Cycle> quantum;
   /// If given, it sees the timed CTAs, and those that run for their outputs.
   exec::ObserverFactory* observers = nullptr;
   /// If not empty, the grid is one CTA, and every other SM runs one like it on data that is not yet in L2.

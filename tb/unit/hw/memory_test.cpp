@@ -155,6 +155,18 @@ TEST(L2, LimitsBandwidthEachWay) {
   EXPECT_EQ(cycles_each(kernel, "STG.E [R10.64], R12 ; stall=1"), 64);
 }
 
+TEST(L2, GivesTheSameCyclesWhenTheSmRunsAhead) {
+  const std::string round_trip = R"(LDG.E.STRONG.GPU R12, [R6.64] ; stall=1 write=0
+      ATOMG.E.ADD PT, R13, [R6.64], R12 ; stall=1 wait=0 write=1
+      STG.E [R6.64], R13 ; stall=1 wait=1)";
+  for (const std::string latency : {"1", "7", "200"}) {
+    const Kernel kernel{addresses() + repeat(round_trip, 20), 256, "h100", {"l2.latency=" + latency}};
+    const Stats in_step = run(kernel, {.quantum = 1}).stats;
+    EXPECT_EQ(run(kernel).stats.stalls, in_step.stalls) << latency;
+    EXPECT_NE(run(kernel, {.quantum = 2000}).stats.stalls, in_step.stalls) << "too far ahead, it misses answers";
+  }
+}
+
 TEST(L2, TimesAtomicsByTheirRequestsAndTheirSlice) {
   const Kernel kernel{.code = addresses() + "IMAD.WIDE R8, R4, 0x20, R2\nIMAD.WIDE R10, R4, 0x1080, R2\nNOP"};
   EXPECT_EQ(cycles_each(kernel, "RED.E.ADD [R10.64], R4 ; stall=1"), 32) << "a lone lane needs no sector";
