@@ -20,7 +20,8 @@ namespace fiber::hw {
 /// Builds the units as children of the SM, and binds a socket of the SM to each of theirs.
 struct Sm::Parts {
   Parts(Sm& sm, const config::Config& config, exec::Grid& grid, const SimulationOptions& options)
-      : clock(config.chip.clock_mhz), quantum(options.quantum.value_or(1)),
+      : clock(config.chip.clock_mhz),
+        quantum(options.quantum.value_or(1)),
         machine(grid, options.observers),
         port(sm.memory, grid.memory, clock, [&sm](Cycle cycle) { sm.wake_at(cycle); }) {
     check_instruction_set(config, grid.program);

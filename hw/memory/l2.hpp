@@ -8,8 +8,8 @@
 namespace fiber::hw {
 
 /// L2 and DRAM as one SM sees them. It times transactions of the base protocol and holds no data. Writes are
-/// held off by a late END_REQ, and reads by a late BEGIN_RESP. That is announced in the next delta cycle, with
-/// its delay, so responses may overtake one another and the SM may run ahead of SystemC's time.
+/// held off by a late END_REQ, and reads by a late BEGIN_RESP. That is announced in the next delta cycle,
+/// with its delay, so responses may overtake one another and the SM may run ahead of SystemC's time.
 class L2 : public sc_core::sc_module, private tlm::tlm_fw_transport_if<> {
  public:
   tlm::tlm_target_socket<> socket{"socket"};

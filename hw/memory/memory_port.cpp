@@ -39,7 +39,8 @@ MemoryPort::Transaction& MemoryPort::prepare(const MemoryRequest& request) {
   transaction.set_byte_enable_ptr(request.byte_mask ? transaction.byte_enables.data() : nullptr);
   transaction.set_byte_enable_length(request.byte_mask ? request.bytes : 0);
   for (unsigned first = 0; request.byte_mask && first < request.bytes; first += kSectorBytes) {
-    const LineBytes sector = *request.byte_mask >> (request.address % kLineBytes + first) & LineBytes(kAllLanes);
+    const LineBytes sector =
+        *request.byte_mask >> (request.address % kLineBytes + first) & LineBytes(kAllLanes);
     const auto written = static_cast<LaneMask>(sector.to_ulong());
     for (unsigned i = 0; i < kSectorBytes; ++i)
       transaction.byte_enables[first + i] = has_lane(written, i) ? TLM_BYTE_ENABLED : TLM_BYTE_DISABLED;

@@ -25,7 +25,8 @@ std::vector<std::uint8_t> in_blocks_of(std::uint64_t count, BlockAt block_at) {
     std::array<Element, kLanes> elements;
     std::ranges::copy(block_at(first), elements.begin());
     const auto* start = reinterpret_cast<const std::uint8_t*>(elements.data());
-    bytes.insert(bytes.end(), start, start + std::min<std::uint64_t>(kLanes, count - first) * sizeof(Element));
+    bytes.insert(bytes.end(), start,
+                 start + std::min<std::uint64_t>(kLanes, count - first) * sizeof(Element));
   }
   return bytes;
 }
@@ -49,15 +50,17 @@ std::vector<std::uint8_t> random_bytes(const Buffer& buffer, const Random<double
     Lanes values = draws(random.seed, first);
     for (std::uint32_t& word : values) {
       const double step = static_cast<std::int32_t>(word >> 8);
-      word = std::bit_cast<std::uint32_t>(static_cast<float>(random.lo + (random.hi - random.lo) * step / 0x1p24));
+      word = std::bit_cast<std::uint32_t>(
+          static_cast<float>(random.lo + (random.hi - random.lo) * step / 0x1p24));
     }
     return values;
   };
   if (format == numerics::kF64) {
     return in_blocks_of<std::uint64_t>(element_count(buffer.shape), [&](std::uint64_t first) {
       std::array<std::uint64_t, kLanes> wide{};
-      std::ranges::transform(f32_at(first), wide.begin(),
-                             [](std::uint32_t x) { return std::bit_cast<std::uint64_t>(double{std::bit_cast<float>(x)}); });
+      std::ranges::transform(f32_at(first), wide.begin(), [](std::uint32_t x) {
+        return std::bit_cast<std::uint64_t>(double{std::bit_cast<float>(x)});
+      });
       return wide;
     });
   }

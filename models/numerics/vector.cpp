@@ -24,7 +24,9 @@ void map_lanes(Lanes& result, Operation operation, const Sources&... sources) {
 float real(Word x) { return std::bit_cast<float>(x); }
 Word bits(float x) { return std::bit_cast<Word>(x); }
 Word gpu_bits(float x) { return std::isnan(x) ? kNan : bits(x); }
-float power_of_two(int exponent) { return real(static_cast<Word>(exponent + kF32.bias()) << kF32.fraction_bits); }
+float power_of_two(int exponent) {
+  return real(static_cast<Word>(exponent + kF32.bias()) << kF32.fraction_bits);
+}
 
 /// An exact value, by the f32 that is nearest to it.
 struct Nearest {

@@ -141,7 +141,8 @@ void hmnmx2(const Instruction& in, Context& context) {
     const std::int16_t x = is_nan(a[i]) ? b[i] : a[i];
     const std::int16_t y = is_nan(b[i]) ? a[i] : b[i];
     const std::int16_t picked = (rank(x) < rank(y)) == (wants_minimum[i] != 0) ? x : y;
-    const auto with_sign = static_cast<std::int16_t>((picked & own_bits) | ((a_signs[i] ^ b_signs[i]) & ~own_bits));
+    const auto with_sign =
+        static_cast<std::int16_t>((picked & own_bits) | ((a_signs[i] ^ b_signs[i]) & ~own_bits));
     result[i] = int{is_nan(a[i])} + int{is_nan(b[i])} >= nans_for_nan ? kNanBits : with_sign;
   }
   context.write(in[0], std::bit_cast<Lanes>(result));

@@ -163,7 +163,8 @@ TEST(L2, GivesTheSameCyclesWhenTheSmRunsAhead) {
     const Kernel kernel{addresses() + repeat(round_trip, 20), 256, "h100", {"l2.latency=" + latency}};
     const Stats in_step = run(kernel, {.quantum = 1}).stats;
     EXPECT_EQ(run(kernel).stats.stalls, in_step.stalls) << latency;
-    EXPECT_NE(run(kernel, {.quantum = 2000}).stats.stalls, in_step.stalls) << "too far ahead, it misses answers";
+    EXPECT_NE(run(kernel, {.quantum = 2000}).stats.stalls, in_step.stalls)
+        << "too far ahead, it misses answers";
   }
 }
 
