@@ -136,7 +136,7 @@ TEST(Memory, BadAddressesAreFaults) {
           {pointer + "LDGSTS.E.128 [0x400], [R2.64]", "shared memory ends at 0x400"},
           {pointer + "RED.E.ADD [R2.64+-0x4], R0", "below every buffer"},
           {".constant 4 00000000 00000000\nLDC.64 R2, c[0x4][0x0]\nLDG.E R0, [R2.64]",
-           "its __device__ variables are null"},
+           "has null __device__ variables"},
           {"S2R R0, SR_LANEID\nLDS R0, [R0.X16+0x300]", "shared address 0x400 in lane 16"},
           {"STS [-0x4], RZ", "shared address 0xfffffffc"},
           {"LDSM.16.M88 R0, [0x8]", "misaligned shared address"},
