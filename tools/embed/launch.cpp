@@ -30,7 +30,7 @@ isa::Listing listing_of(const launch::Launch& launch) {
   if (!launch.has_source()) return import::load_listing(launch.kernel);
   throw InputError({launch.kernel},
                    "the library does not compile CUDA\n"
-                   "  hint: make a listing with `fiber compile`, and name it in Options::kernel");
+                   "  hint: make a listing with `fiber compile`, and name that as the kernel");
 }
 
 }  // namespace

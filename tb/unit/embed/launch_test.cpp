@@ -42,6 +42,16 @@ TEST(EmbeddedLaunch, CountsMismatches) {
   EXPECT_THAT(Launch("w4a16-a100").mismatches(), ElementsAre(Pair("y", testing::Gt(16000))));
 }
 
+TEST(EmbeddedLaunch, ExpectsWhatAnotherLaunchLeaves) {
+  const toolchain::TemporaryFolder folder;
+  write_small_launch(folder, 1);
+  write_file(folder.path("twin.toml"), "base = 'launch.toml'\nbuffers.y.expect = { launch = 'launch.toml' }");
+  Launch launch(folder.path("twin.toml"));
+  EXPECT_GT(launch.mismatches().at("y"), 0);
+  launch.run_functional();
+  EXPECT_EQ(launch.mismatches().at("y"), 0);
+}
+
 TEST(EmbeddedLaunch, NamesTheCauseOfAFailure) {
   using enum Error::Kind;
   expect_error([] { Launch("w4a16-a10"); }, kBadInput, "w4a16-a100");

@@ -12,8 +12,7 @@
 namespace fiber::embed::test {
 
 /// Each thread of `ctas` CTAs of one warp loads its word of x, and stores the low byte of that plus 1 in y.
-inline Launch small_launch(unsigned ctas, Options options = {}) {
-  const toolchain::TemporaryFolder folder;
+inline void write_small_launch(const toolchain::TemporaryFolder& folder, unsigned ctas) {
   write_file(folder.path("kernel.fasm"), R"(.fasm 1
 .target sm_90a
 .kernel next_byte
@@ -42,6 +41,11 @@ inline Launch small_launch(unsigned ctas, Options options = {}) {
              "kernel = 'kernel.fasm'\ngrid = [" + std::to_string(ctas) +
                  "]\nblock = [32]\nargs = [{ buffer = 'x' }, { buffer = 'y' }]\n" + "[buffers.x" + buffer +
                  "1 }\n[buffers.y" + buffer + "2 }\n");
+}
+
+inline Launch small_launch(unsigned ctas, Options options = {}) {
+  const toolchain::TemporaryFolder folder;
+  write_small_launch(folder, ctas);
   options.overrides.emplace_back("chip.clock_mhz=1000");
   return Launch(folder.path(), options);
 }
