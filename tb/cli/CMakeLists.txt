@@ -1,1 +1,1 @@
-fiber_tests(cli_tests . LINK fiber_under_test)
+fiber_tests(cli_tests . LINK fiber_report fiber_under_test)

@@ -16,6 +16,7 @@ target_link_libraries(fiber PRIVATE
   fiber_ppa
   fiber_report
   fiber_study
+  fiber_sweep
   fiber_toolchain
 )
 set_property(SOURCE host_check.cpp PROPERTY COMPILE_DEFINITIONS $<$<BOOL:${FIBER_AVX2}>:FIBER_AVX2>)

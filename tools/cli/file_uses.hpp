@@ -12,6 +12,8 @@ class FileUses {
   /// An empty path is an output that was not asked for.
   void writes(const std::string& path);
 
+  [[nodiscard]] const std::vector<std::string>& inputs() const { return inputs_; }
+
   /// Throws InputError if an output cannot be written, or would replace an input or another output.
   void check() const;
 

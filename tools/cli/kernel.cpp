@@ -17,17 +17,6 @@
 namespace fiber::cli {
 namespace {
 
-config::Config machine_for(const launch::Launch& launch, const MachineOptions& options, FileUses& files) {
-  // A twin and its baseline get the same code, so it need not be known yet which will run it.
-  const std::string twin = hw::default_config(
-      {.architecture = launch.architecture.value_or(isa::Architecture::kSm80), .uses_fiber = true});
-  config::Config machine = load_machine(options, twin, files);
-  if (!launch.architecture || *launch.architecture == machine.chip.architecture) return machine;
-  throw InputError({launch.file}, fmt::format("the kernel is for {}, and {} runs {}\n  hint: try --config {}",
-                                              isa::name_of(*launch.architecture), machine.name,
-                                              isa::name_of(machine.chip.architecture), twin));
-}
-
 /// Nobody sees this listing, so messages must name the source. Code from a header of the user's counts as the
 /// last line of the source itself before it.
 void number_as_source(isa::Listing& listing, const std::string& source) {
@@ -56,6 +45,17 @@ launch::Launch read_launch(const std::string& path, const KernelOptions& options
     launch.definitions.push_back(definition);
   }
   return launch;
+}
+
+config::Config machine_for(const launch::Launch& launch, const MachineOptions& options, FileUses& files) {
+  // A twin and its baseline get the same code, so it need not be known yet which will run it.
+  const std::string twin = hw::default_config(
+      {.architecture = launch.architecture.value_or(isa::Architecture::kSm80), .uses_fiber = true});
+  config::Config machine = load_machine(options, twin, files);
+  if (!launch.architecture || *launch.architecture == machine.chip.architecture) return machine;
+  throw InputError({launch.file}, fmt::format("the kernel is for {}, and {} runs {}\n  hint: try --config {}",
+                                              isa::name_of(*launch.architecture), machine.name,
+                                              isa::name_of(machine.chip.architecture), twin));
 }
 
 LoadedKernel load_kernel(const launch::Launch& launch, const MachineOptions& machine, FileUses& files) {

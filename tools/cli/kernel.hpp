@@ -23,6 +23,9 @@ struct LoadedKernel {
 /// Reads the launch file, and lets the options override it.
 launch::Launch read_launch(const std::string& path, const KernelOptions& options);
 
+/// The machine that the launch's CUDA source is compiled for.
+config::Config machine_for(const launch::Launch& launch, const MachineOptions& options, FileUses& files);
+
 /// Source is compiled for the machine, and its statements then have the source's lines for their own.
 LoadedKernel load_kernel(const launch::Launch& launch, const MachineOptions& machine, FileUses& files);
 

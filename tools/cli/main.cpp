@@ -7,6 +7,7 @@
 #include "models/base/draft_file.hpp"
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
+#include "tools/cli/compare.hpp"
 #include "tools/cli/compile.hpp"
 #include "tools/cli/config.hpp"
 #include "tools/cli/cosim.hpp"
@@ -15,6 +16,7 @@
 #include "tools/cli/ppa.hpp"
 #include "tools/cli/reproduce.hpp"
 #include "tools/cli/run.hpp"
+#include "tools/cli/sweep.hpp"
 #include "tools/cli/validate.hpp"
 
 namespace fiber::cli {
@@ -222,6 +224,44 @@ void add_reproduce(CommandLine& line) {
   flags.add_option("--plots", options.plot_folder, "Write each chart as DIR/STUDY.svg")->type_name("DIR");
 }
 
+void add_sweep(CommandLine& line) {
+  const auto [flags, options] =
+      line.add("sweep", "Run a grid of launches and configs, or resume it", sweep_command);
+  flags.add_option("SWEEP", options.file, "A TOML file with `launches`, `configs` and a table `set`")
+      ->required();
+  flags.add_option("-o,--output", options.csv_file, "Write a row for each point")->type_name("CSV");
+  flags
+      .add_option("--results", options.results_folder,
+                  "Keep the points' reports here; by default ./NAME.results")
+      ->type_name("DIR");
+  flags
+      .add_option(
+          "--jobs", options.jobs,
+          "Points at once; by default one for each core, or on Slurm " + std::to_string(kDefaultSlurmTasks))
+      ->type_name("N")
+      ->transform(whole_number(1));
+  flags
+      .add_option("--max-cycles", options.max_cycles, "Fail a point that runs longer; in place of the file's")
+      ->type_name("N")
+      ->transform(whole_number(1));
+  CLI::Option* slurm = flags.add_flag("--slurm", options.slurm, "Run as a Slurm job array, and wait for it");
+  flags
+      .add_option("--sbatch", options.sbatch_options,
+                  "Pass an option to sbatch: --sbatch=--time=30; repeatable")
+      ->type_name("OPTION")
+      ->allow_extra_args(false)
+      ->needs(slurm);
+  flags.add_option("--shard", options.shard, "Run only every Nth point, from the Ith")
+      ->type_name("I/N")
+      ->excludes(slurm);
+}
+
+void add_compare(CommandLine& line) {
+  const auto [flags, options] = line.add("compare", "Show what moved between two runs", compare_command);
+  flags.add_option("A", options.a, "A report of `fiber run --json`, or a result of a sweep")->required();
+  flags.add_option("B", options.b, "Another")->required();
+}
+
 void add_cosim(CommandLine& line) {
   const auto [flags, options] =
       line.add("cosim", "Test the RTL against the model with random benches", cosim_command);
@@ -326,6 +366,8 @@ ExitStatus run_program(int argc, char** argv) {
   add_run(line);
   add_validate(line);
   add_reproduce(line);
+  add_sweep(line);
+  add_compare(line);
   add_cosim(line);
   add_ppa(line);
   add_import(line);

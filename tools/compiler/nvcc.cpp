@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <iomanip>
 #include <set>
+#include <sstream>
 
 #include "models/base/definition.hpp"
 #include "models/base/files.hpp"
@@ -25,8 +27,8 @@ constexpr std::string_view kFrame = "//## File \"";
 /// nvcc hands its arguments to a shell. So the user's paths and definitions reach it only in files and links.
 class Workspace {
  public:
-  Workspace(const std::string& source, const std::vector<std::string>& definitions)
-      : source_folder_(fs::path(source).parent_path()) {
+  Workspace(const std::string& source, const std::vector<std::string>& definitions) : source_(source) {
+    read_text_file(source);  // for its errors, which are clearer than nvcc's
     fs::create_directory_symlink(canonical_path(toolchain::data_path("tools/compiler/include")),
                                  folder_.path("include"));
     fs::create_directory_symlink(fs::absolute(source).parent_path(), folder_.path(kLink));
@@ -43,11 +45,22 @@ class Workspace {
   [[nodiscard]] toolchain::ProcessResult run(const std::vector<std::string>& arguments) const {
     return toolchain::run_in_scratch(arguments, folder_.path());
   }
-  [[nodiscard]] std::string path(const std::string& name) const { return folder_.path(name); }
+  [[nodiscard]] std::string path(const std::string& name) const { return fs::path(folder_.path()) / name; }
+
+  /// Returns nvcc's messages, or throws them.
+  std::string compile(isa::Architecture architecture, const std::string& stage,
+                      const std::string& output) const {
+    const toolchain::ProcessResult built =
+        run({fs::absolute(toolchain::require_cuda_tool("nvcc")), stage, "-std=c++17", "-lineinfo",
+             "-Iinclude", fmt::format("-arch={}", isa::name_of(architecture)), "-o", output, "main.cu"});
+    std::string messages = in_users_terms(built.out + built.err);
+    if (built.status != 0) throw InputError({source_}, "nvcc cannot compile it\n" + messages);
+    return messages;
+  }
 
   /// Spells paths through the link as the user would.
   [[nodiscard]] std::string in_users_terms(std::string text) const {
-    const std::string folder = (source_folder_ / "").string();
+    const std::string folder = (fs::path(source_).parent_path() / "").string();
     for (const std::string& link :
          {canonical_path(folder_.path()) + "/" + kLink + "/", std::string(kLink) + "/"}) {
       for (auto at = text.find(link); at != std::string::npos; at = text.find(link, at + folder.size())) {
@@ -74,7 +87,7 @@ class Workspace {
   }
 
   toolchain::TemporaryFolder folder_;
-  fs::path source_folder_;
+  std::string source_;
 };
 
 /// Before an instruction stand the calls that it was inlined through, innermost first. This keeps the
@@ -122,15 +135,9 @@ std::string with_wgmma_warnings(const std::string& messages, const std::string& 
 
 NvccResult run_nvcc(const std::string& source, isa::Architecture architecture,
                     const std::vector<std::string>& definitions) {
-  read_text_file(source);  // for its errors, which are clearer than nvcc's
   const Workspace workspace(source, definitions);
-  const std::string nvcc = toolchain::require_cuda_tool("nvcc");
+  const std::string messages = workspace.compile(architecture, "-cubin", "main.cubin");
   const std::string nvdisasm = toolchain::require_cuda_tool("nvdisasm");
-  const toolchain::ProcessResult built =
-      workspace.run({fs::absolute(nvcc), "-cubin", "-std=c++17", "-lineinfo", "-Iinclude",
-                     fmt::format("-arch={}", isa::name_of(architecture)), "-o", "main.cubin", "main.cu"});
-  const std::string messages = workspace.in_users_terms(built.out + built.err);
-  if (built.status != 0) throw InputError({source}, "nvcc cannot compile it\n" + messages);
 
   import::Cubin cubin = import::parse_cubin(read_file(workspace.path("main.cubin")), source);
   const toolchain::ProcessResult shown =
@@ -147,6 +154,24 @@ NvccResult run_nvcc(const std::string& source, isa::Architecture architecture,
     result.listing.kernels.push_back(std::move(kernel));
   }
   return result;
+}
+
+std::vector<std::string> files_read_by_nvcc(const std::string& source, isa::Architecture architecture,
+                                            const std::vector<std::string>& definitions) {
+  const Workspace workspace(source, definitions);
+  workspace.compile(architecture, "-E", "main.ii");
+  const std::string text = read_file(workspace.path("main.ii"));
+  std::vector<std::string> files;
+  std::set<std::string> seen;
+  // The preprocessor marks its entry into a file so: # 1 "PATH" 1
+  for (std::string_view line : split(text, '\n')) {
+    if (!consume(line, "# 1 ")) continue;
+    std::string name;
+    int flag = 0;
+    std::istringstream{std::string(line)} >> std::quoted(name) >> flag;
+    if (flag == 1 && seen.insert(name).second) files.push_back(canonical_path(workspace.path(name)));
+  }
+  return files;
 }
 
 }  // namespace fiber::compiler

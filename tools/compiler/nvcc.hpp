@@ -17,4 +17,8 @@ struct NvccResult {
 NvccResult run_nvcc(const std::string& source, isa::Architecture architecture,
                     const std::vector<std::string>& definitions);
 
+/// The source and every header that compiling it would read, CUDA's own too. Throws likewise.
+std::vector<std::string> files_read_by_nvcc(const std::string& source, isa::Architecture architecture,
+                                            const std::vector<std::string>& definitions);
+
 }  // namespace fiber::compiler

@@ -1,6 +1,9 @@
 #include "tools/report/table.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cctype>
 
 namespace fiber::report {
 namespace {
@@ -32,6 +35,14 @@ std::string Table::text() const {
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
   return text;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const unsigned char code : text)
+    shown +=
+        std::iscntrl(code) != 0 ? fmt::format("\\x{:02x}", code) : std::string(1, static_cast<char>(code));
+  return shown;
 }
 
 std::string grouped(std::uint64_t number) {

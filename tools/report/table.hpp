@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace fiber::report {
@@ -22,6 +23,9 @@ class Table {
   std::string alignments_;
   std::vector<std::vector<std::string>> rows_;
 };
+
+/// A user's text for a terminal: control characters become \xNN.
+std::string printable(std::string_view text);
 
 /// "1,234,567"
 std::string grouped(std::uint64_t number);

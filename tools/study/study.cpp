@@ -11,6 +11,7 @@
 #include "models/base/toml.hpp"
 #include "models/config/load.hpp"
 #include "models/launch/launch.hpp"
+#include "tools/study/choices.hpp"
 #include "tools/toolchain/folders.hpp"
 
 namespace fiber::study {
@@ -30,28 +31,6 @@ std::string replaced(std::string text, std::string_view mark, const std::string&
   for (std::size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at + value.size()))
     text.replace(at, mark.size(), value);
   return text;
-}
-
-std::vector<TomlValue> one_or_many(const TomlValue& value) {
-  return value.is_array() ? value.items(1, kMostRows) : std::vector{value};
-}
-
-/// Every combination of the table's values. Keys may be dotted or nested.
-void multiply_out(const TomlValue& table, const std::string& prefix, std::vector<Overrides>& all) {
-  for (const TomlValue& entry : table.entries()) {
-    if (entry.is_table()) {
-      multiply_out(entry, prefix + entry.key() + ".", all);
-      continue;
-    }
-    const std::vector<TomlValue> values = one_or_many(entry);
-    if (all.size() * values.size() > kMostRows) entry.fail(fmt::format("makes more than {} rows", kMostRows));
-    std::vector<Overrides> longer;
-    for (const Overrides& overrides : all) {
-      for (const TomlValue& value : values)
-        longer.emplace_back(overrides).push_back(prefix + entry.key() + "=" + value.argument());
-    }
-    all = std::move(longer);
-  }
 }
 
 /// Reads each machine and each launch once, however many rows name it.
@@ -131,8 +110,7 @@ class RowReader {
   const config::Config& load(std::string_view key, const std::string& by_default, const Overrides& overrides,
                              std::string& name) const {
     const TomlValue* given = entry_.find(key);
-    name = filled(given != nullptr ? given->text() : by_default);
-    if (name.ends_with(".toml")) name = path_beside(entry_.place().file, name);
+    name = config_named(filled(given != nullptr ? given->text() : by_default), entry_.place().file);
     const TomlValue* blamed = given != nullptr ? given : &architecture_;
     try {
       const config::Config& plain = inputs_.machine(name, {});
@@ -144,21 +122,11 @@ class RowReader {
     }
   }
 
-  /// Beside the study, or else bundled.
   [[nodiscard]] Simulation simulation(const TomlValue& workload, const TomlValue* pattern,
                                       const std::string& by_default, bool is_baseline) const {
     const std::string name =
         replaced(filled(pattern != nullptr ? pattern->text() : by_default), "{workload}", workload.text());
-    const std::string beside = path_beside(entry_.place().file, name);
-    const std::string bundled = toolchain::data_path("workloads");
-    const TomlValue& blamed = pattern != nullptr ? *pattern : workload;
-    const std::string file =
-        is_file(beside) ? beside : (is_folder(beside) ? beside : bundled + "/" + name) + "/launch.toml";
-    if (!is_file(file) && is_folder(beside)) blamed.fail("leads to " + beside + ", which has no launch.toml");
-    if (!is_file(file)) {
-      blamed.fail(fmt::format("needs the launch {}, which is neither beside the study nor bundled{}",
-                              quote(name), did_you_mean(name, names_in(bundled))));
-    }
+    const std::string file = launch_named(name, pattern != nullptr ? *pattern : workload, "study");
     const TomlValue* busy_chip = entry_.find("busy_chip");
     return {.name = name,
             .launch_file = canonical_path(file),
@@ -251,10 +219,10 @@ Study read_study(const std::string& path) {
   for (TomlValue entry : file.at("rows").items(1, kMostRows)) {
     entry.allow_only(kRowKeys);
     if (defaults != nullptr) entry.inherit(*defaults);
-    std::vector<Overrides> combinations(1);
-    if (const TomlValue* set = entry.find("set")) multiply_out(*set, "", combinations);
-    for (const Overrides& overrides : combinations) {
-      for (const TomlValue& workload : one_or_many(entry.at("workload"))) {
+    std::vector<Axis> axes;
+    if (const TomlValue* set = entry.find("set")) axes = axes_of(*set, kMostRows);
+    for (const Overrides& overrides : combinations_of(axes)) {
+      for (const TomlValue& workload : one_or_many(entry.at("workload"), kMostRows)) {
         for (const TomlValue& architecture : entry.at("architectures").items(1, kMostRows)) {
           if (study.rows.size() == kMostRows) entry.fail(fmt::format("makes more than {} rows", kMostRows));
           study.rows.push_back(RowReader(entry, architecture, overrides, inputs).read(workload, study.rows));
