@@ -29,7 +29,7 @@ class Sweep : public testing::Test {
  protected:
   Sweep() {
     add("load", kLoad, kBuffer);
-    add("endless", "again:\nBRA `(again)\n", kBuffer);
+    add("endless", "again:\nIADD3 R2, R2, 0x1, RZ\nBRA `(again)\n", kBuffer);
   }
 
   [[nodiscard]] std::string path(const std::string& name) const { return root_.path("é $(x) '%j/" + name); }
