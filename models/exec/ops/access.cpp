@@ -17,12 +17,12 @@ constexpr std::array<std::string_view, 3> kSpaceNames{"shared", "global", "local
 
 [[noreturn]] void fault_beyond(const Context& context, Space space, unsigned lane, std::uint64_t address,
                                std::uint64_t size) {
-  const bool overflows_stack = space == Space::kLocal && static_cast<std::int32_t>(address) < 0;
-  context.fault(fmt::format(
-      "{0} address {1:#x} in lane {2} is out of bounds: {0} memory ends at {3:#x}{4}",
-      kSpaceNames[static_cast<unsigned>(space)], address, lane, size,
-      overflows_stack ? "\n  hint: the stack has overflowed; for recursion, raise the listing's .local"
-                      : ""));
+  const char* hint = "";
+  if (space == Space::kLocal && static_cast<std::int32_t>(address) < 0)
+    hint = "\n  hint: the stack has overflowed; for recursion, raise the listing's .local";
+  if (space == Space::kShared) hint = "\n  hint: does the launch give the kernel's dynamic_smem and block?";
+  context.fault(fmt::format("{0} address {1:#x} in lane {2} is out of bounds: {0} memory ends at {3:#x}{4}",
+                            kSpaceNames[static_cast<unsigned>(space)], address, lane, size, hint));
 }
 
 [[noreturn]] void fault_unmapped(const Context& context, unsigned lane, std::uint64_t address) {
