@@ -14,6 +14,7 @@ target_link_libraries(fiber PRIVATE
   fiber_hw
   fiber_import
   fiber_ppa
+  fiber_profile
   fiber_report
   fiber_study
   fiber_sweep

@@ -185,6 +185,14 @@ void add_run(CommandLine& line) {
       ->type_name("N")
       ->transform(whole_number(1));
   flags.add_option("--save", options.save_folder, "Write each buffer as DIR/NAME.npy")->type_name("DIR");
+  flags.add_option("--html", options.html_file, "Write a profile as one page that works offline")
+      ->type_name("FILE")
+      ->excludes(functional);
+  CLI::Option* trace = flags.add_option("--trace", options.trace_file, "Write a timeline for Perfetto");
+  trace->type_name("FILE")->excludes(functional);
+  flags.add_option("--trace-cycles", options.trace_cycles, "Trace only these; either end may be left out")
+      ->type_name("FROM:TO")
+      ->needs(trace);
 }
 
 void add_validate(CommandLine& line) {

@@ -17,6 +17,7 @@
 #include "models/launch/kernel_fit.hpp"
 #include "models/launch/outputs.hpp"
 #include "tb/cosim/lockstep.hpp"
+#include "tools/cli/watched_run.hpp"
 #include "tools/cli/workloads.hpp"
 #include "tools/compiler/live_counts.hpp"
 
@@ -55,6 +56,8 @@ void check_machine(const RunOptions& options, const config::Config& config, cons
 void check_files(const RunOptions& options, const launch::Launch& launch, FileUses& files) {
   list_inputs(launch, files);
   files.writes(options.vcd_file);
+  files.writes(options.html_file);
+  files.writes(options.trace_file);
   if (!options.save_folder.empty()) {
     make_folder(options.save_folder);
     for (const launch::Buffer& buffer : launch.buffers)
@@ -95,6 +98,9 @@ Run::Run(RunOptions options, FileUses& files)
       grid_(build_grid(options_, launch_, kernel_.listing, files)),
       result_{.launch_file = launch_.file,
               .kernel = grid_.program.text,
+              .kernel_file = launch_.kernel,
+              .listing = grid_.program.file,
+              .just_compiled = launch_.has_source(),
               .kernel_sha256 = kernel_.sha256,
               .config = load_machine(options_.machine, default_machine(options_, grid_.program), files),
               .grid = launch_.grid,
@@ -111,12 +117,13 @@ Run::Run(RunOptions options, FileUses& files)
   check_files(options_, launch_, files);
 }
 
-void Run::simulate(cosim::CycleObserver* watcher) {
+void Run::simulate(cosim::CycleObserver* watcher, hw::Probe* probe) {
   run_references(launch_, options_.max_cycles);
   const auto checker = options_.check ? std::make_unique<check::Checker>(grid_.program) : nullptr;
   hw::SimulationOptions simulation{.max_cycles = options_.max_cycles,
                                    .outputs_wanted = outputs_wanted(options_, launch_),
-                                   .observers = checker.get()};
+                                   .observers = checker.get(),
+                                   .probe = probe};
   if (result_.busy_chip) simulation.busy_chip_sharers = launch::busy_chip_sharers(launch_);
   if (options_.runs_rtl()) {
     simulate_with_rtl(options_, rtl_, grid_, simulation, watcher, result_);
@@ -141,7 +148,11 @@ report::Report run_command(const RunOptions& options, FileUses& files) {
   if (!options.vcd_file.empty() && !options.runs_rtl())
     throw InputError({}, "--vcd requires --cosim or --rtl");
   Run run(options, files);
-  run.simulate();
+  if (options.html_file.empty() && options.trace_file.empty()) {
+    run.simulate();
+  } else {
+    simulate_watched(run, options);
+  }
   return report::run_report(run.result());
 }
 

@@ -25,6 +25,9 @@ struct RunOptions {
   std::optional<bool> busy_chip;  ///< in the place of the launch file's
   std::uint64_t max_cycles = 0;   ///< 0: no limit
   std::string save_folder;
+  std::string html_file;
+  std::string trace_file;
+  std::string trace_cycles = ":";  ///< FROM:TO
   bool cosim = false;
   bool joined = false;  ///< the joined top follows, in the place of the units apart
   std::string vcd_file;
@@ -44,9 +47,10 @@ class Run {
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
-  /// Once. `watcher` is shown every cycle of FIBER's units. Throws KernelFault.
-  void simulate(cosim::CycleObserver* watcher = nullptr);
+  /// Once. `watcher` is shown every cycle of FIBER's units, and `probe` the whole SM. Throws KernelFault.
+  void simulate(cosim::CycleObserver* watcher = nullptr, hw::Probe* probe = nullptr);
 
+  [[nodiscard]] const exec::Grid& grid() const { return grid_; }
   [[nodiscard]] const report::RunResult& result() const { return result_; }
 
  private:

@@ -60,6 +60,11 @@ isa::SourceLine source_in(std::string_view line) {
   return {std::string(between(line, "\"", "\", line ")), static_cast<unsigned>(number.value_or(0))};
 }
 
+/// nvcc finds its headers through its own folder, unless Debian has packaged them.
+bool is_cudas_header(std::string_view file) {
+  return file.find("/bin/../") != std::string_view::npos || file.starts_with("/usr/include/");
+}
+
 }  // namespace
 
 std::map<std::string, std::vector<isa::Statement>> parse_disassembly(std::string_view text,
@@ -68,6 +73,7 @@ std::map<std::string, std::vector<isa::Statement>> parse_disassembly(std::string
   std::vector<isa::Statement>* statements = nullptr;
   std::vector<std::string> labels;
   isa::SourceLine source;
+  bool has_users_frame = false;
   for (std::string_view line : split(text, '\n')) {
     line = trim(line);
     if (consume(line, ".section\t")) {
@@ -78,7 +84,9 @@ std::map<std::string, std::vector<isa::Statement>> parse_disassembly(std::string
     } else if (statements == nullptr || line.starts_with(".text.")) {
       continue;
     } else if (line.starts_with("//## File")) {
-      source = source_in(line);
+      // The calls that an instruction was inlined through, innermost first.
+      if (!has_users_frame) source = source_in(line);
+      has_users_frame = !is_cudas_header(source.file);
     } else if (line.starts_with("/* 0x")) {
       const auto upper = parse_unsigned(between(line, " ", " "));
       if (!upper || statements->empty())
@@ -89,6 +97,7 @@ std::map<std::string, std::vector<isa::Statement>> parse_disassembly(std::string
       restore_nan(statements->back(), line);
       statements->back().labels = std::exchange(labels, {});
       statements->back().source = source;
+      has_users_frame = false;
     } else if (line.ends_with(':')) {
       labels.emplace_back(line.substr(0, line.size() - 1));
     }

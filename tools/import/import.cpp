@@ -18,7 +18,7 @@ namespace {
 std::string disassemble(const std::string& path) {
   // An absolute path cannot be taken for an option.
   toolchain::ProcessResult result = toolchain::run_process(
-      {toolchain::require_cuda_tool("nvdisasm"), "-c", "-hex", "-g", canonical_path(path)});
+      {toolchain::require_cuda_tool("nvdisasm"), "-c", "-hex", "-gi", canonical_path(path)});
   if (result.status == 0) return std::move(result.out);
   throw InputError({path},
                    fmt::format("nvdisasm cannot read it, and ended with status {}\n  {}", result.status,

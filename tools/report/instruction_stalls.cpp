@@ -25,6 +25,14 @@ hw::StallCounts waits_of(hw::StallCounts counts) {
 
 }  // namespace
 
+Json json_of(const hw::StallCounts& stalls) {
+  Json json;
+  for (const hw::Counter& stall : hw::counters_of(stalls)) {
+    if (stall.value != 0) json.set(stall.key, stall.value);
+  }
+  return json;
+}
+
 Json instruction_stalls_json(const isa::KernelText& kernel, const hw::Stats& stats,
                              const LiveRegisters& live) {
   std::vector<Json> entries;
@@ -37,11 +45,10 @@ Json instruction_stalls_json(const isa::KernelText& kernel, const hw::Stats& sta
     if (statement.source.line != 0)
       entry.set("source", fmt::format("{}:{}", statement.source.file, statement.source.line));
     if (pc < live.size() && live[pc]) entry.set("live_registers", live[pc]);
-    Json stalls;
-    for (const hw::Counter& stall : hw::counters_of(stats.stalls[pc])) {
-      if (stall.value != 0) stalls.set(stall.key, stall.value);
-    }
-    entry.set("stalls", std::move(stalls));
+    const hw::Executions& ran = stats.executions[pc];
+    if (ran.bank_conflicts != 0) entry.set("smem_bank_conflicts", ran.bank_conflicts);
+    if (ran.port_cycles != 0) entry.set("register_port_cycles", ran.port_cycles);
+    entry.set("stalls", json_of(stats.stalls[pc]));
   }
   return entries;
 }

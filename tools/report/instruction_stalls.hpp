@@ -14,6 +14,9 @@ namespace fiber::report {
 /// By instruction; empty unless they were asked for.
 using LiveRegisters = std::vector<std::optional<unsigned>>;
 
+/// The reasons that are not 0.
+Json json_of(const hw::StallCounts& stalls);
+
 /// An entry for each instruction that a warp reached, in the kernel's order.
 Json instruction_stalls_json(const isa::KernelText& kernel, const hw::Stats& stats,
                              const LiveRegisters& live);

@@ -45,6 +45,10 @@ std::string Json::text() const {
   return value_->json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + "\n";
 }
 
+std::string Json::compact_text() const {
+  return value_->json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
+
 std::string valid_utf8(std::string_view text) {
   return nlohmann::json::parse(Json(std::string(text)).text());
 }

@@ -39,6 +39,8 @@ class Json {
 
   /// Indented, with a final newline.
   [[nodiscard]] std::string text() const;
+  /// On one line, with no blanks.
+  [[nodiscard]] std::string compact_text() const;
 
  private:
   struct Value;

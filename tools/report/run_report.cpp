@@ -7,9 +7,11 @@
 #include <map>
 
 #include "models/base/text.hpp"
+#include "tools/report/bottleneck.hpp"
 #include "tools/report/config_report.hpp"
 #include "tools/report/energy_report.hpp"
 #include "tools/report/instruction_stalls.hpp"
+#include "tools/report/slowest_lines.hpp"
 #include "tools/report/table.hpp"
 
 namespace fiber::report {
@@ -61,6 +63,11 @@ double utilisation_pct(const RunResult& run) {
   return hw::tensor_utilisation_pct(useful, run.config.tensor.peak_fma);
 }
 
+SlowestLines slowest_lines_of(const RunResult& run, const hw::Stats& stats) {
+  SourceFiles sources = sources_of(run);
+  return slowest_lines(run.kernel, run.listing, stats, sources);
+}
+
 void add_timing(Json& json, const RunResult& run, const hw::SimulationResult& timed) {
   std::map<std::string_view, Json> groups;
   for (const hw::Counter& counter : hw::counters_of(timed.stats)) {
@@ -73,14 +80,18 @@ void add_timing(Json& json, const RunResult& run, const hw::SimulationResult& ti
       .set("tensor_active_pct", hw::tensor_active_pct(timed.stats))
       .set("tensor_utilisation_pct", utilisation_pct(run));
   for (const auto& [name, group] : groups) json.set(name, group);
+  const std::vector<SlowLine> slowest = slowest_lines_of(run, timed.stats).lines;
+  json.set("units", json_of(unit_loads(run.config, timed.stats)))
+      .set("bottleneck", json_of(bottleneck_of(run.config, timed.stats)))
+      .set("slowest_line", slowest.empty() ? Json() : json_of(slowest.front()));
 }
 
 bool ended_early(const RunResult& run) { return run.cosim && run.cosim->ended_early; }
 
 /// Scripts find the same keys after a run that has no timing.
 void add_no_timing(Json& json, const RunResult& run) {
-  for (const char* key :
-       {"cycles", "tensor_active_pct", "tensor_utilisation_pct", "smem_bank_conflicts", "stalls"}) {
+  for (const char* key : {"cycles", "tensor_active_pct", "tensor_utilisation_pct", "smem_bank_conflicts",
+                          "stalls", "units", "bottleneck", "slowest_line"}) {
     json.set(key, {});
   }
   json.set("warp_instructions", ended_early(run) ? Json() : Json(run.functional_warp_instructions));
@@ -156,7 +167,8 @@ std::string timing_text(const RunResult& run, const hw::SimulationResult& timed)
     text += "\n  The chip is busy: this SM has its share of L2 and DRAM, and its data starts in DRAM.\n";
   text += live_registers_text(timed.stats, run.live_registers);
   if (run.energy) text += energy_text(*run.energy, run.config);
-  return text + stalls_text(timed.stats) + instruction_stalls_text(run.kernel, timed.stats);
+  return text + stalls_text(timed.stats) + instruction_stalls_text(run.kernel, timed.stats) +
+         text_of(bottleneck_of(run.config, timed.stats)) + text_of(slowest_lines_of(run, timed.stats));
 }
 
 std::string text_of(std::string_view label, const std::optional<launch::Difference>& difference) {
@@ -210,6 +222,8 @@ std::string text_of(const RunResult& run) {
 }
 
 }  // namespace
+
+SourceFiles sources_of(const RunResult& run) { return {run.kernel, run.kernel_file, run.just_compiled}; }
 
 Report run_report(const RunResult& run) {
   const bool held = outputs_match(run).value_or(true) && (!run.cosim || run.cosim->mismatches == 0);

@@ -15,12 +15,16 @@
 #include "tools/report/cosim_result.hpp"
 #include "tools/report/instruction_stalls.hpp"
 #include "tools/report/report.hpp"
+#include "tools/report/source_files.hpp"
 
 namespace fiber::report {
 
 struct RunResult {
   std::string launch_file;
   const isa::KernelText& kernel;
+  std::string kernel_file;  ///< a listing, a cubin or CUDA source
+  std::string listing;      ///< the name of the text that the kernel's own line numbers count in
+  bool just_compiled = false;
   std::string kernel_sha256;  ///< of the cubin or the listing
   config::Config config;
   exec::Dim3 grid;
@@ -37,6 +41,8 @@ struct RunResult {
   std::vector<launch::Comparison> outputs;
   double host_seconds = 0;  ///< of the simulation alone
 };
+
+SourceFiles sources_of(const RunResult& run);
 
 Report run_report(const RunResult& run);
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "tools/report/html.hpp"
 #include "tools/report/svg.hpp"
 #include "tools/study/views.hpp"
 
@@ -8,32 +9,24 @@ namespace {
 
 using report::svg::escaped;
 
-constexpr const char* kHead = R"(<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<title>fiber reproduce</title>
-<style>
-body { font: 15px sans-serif; margin: 2em; color: #222; background: #fff }
-table { border-collapse: collapse; margin: 1em 0 }
-th, td { padding: .2em .7em; border-bottom: 1px solid #ddd; text-align: right }
-tr > :nth-child(-n+3) { text-align: left }
-svg { max-width: 100%; height: auto }
-</style>
-<h1>FIBER beside its baselines</h1>
-)";
+constexpr const char* kTitle = "FIBER beside its baselines";
+constexpr std::size_t kTextColumns = 3;
 
 std::string table_of(const Cells& cells) {
-  std::string html = "<table>\n";
+  std::string html = "<div class='scrolls'><table>\n";
   for (const std::vector<std::string>& line : cells) {
     html += "<tr>";
-    for (const std::string& cell : line) html += (&line == &cells.front() ? "<th>" : "<td>") + escaped(cell);
+    for (std::size_t column = 0; column < line.size(); ++column) {
+      html += fmt::format("<{}{}>{}", &line == &cells.front() ? "th" : "td",
+                          column < kTextColumns ? "" : " class='number'", escaped(line[column]));
+    }
     html += "\n";
   }
-  return html + "</table>\n";
+  return html + "</table></div>\n";
 }
 
 std::string notes_of(const Study& study, const Outcomes& outcomes) {
-  std::string html = "<ul>\n";
+  std::string html = "<ul class='note'>\n";
   for (const Row& row : study.rows) {
     for (const std::string& note : {row.note, Comparison(row, outcomes).error}) {
       if (note.empty()) continue;
@@ -47,12 +40,21 @@ std::string notes_of(const Study& study, const Outcomes& outcomes) {
 }  // namespace
 
 std::string study_page(const std::vector<Study>& studies, const Outcomes& outcomes) {
-  std::string html = fmt::format("{}<p>{}</p>\n", kHead, escaped(kLegend));
-  for (const Study& study : studies) {
-    html += fmt::format("<h2>{}</h2>\n<p>{}</p>\n", escaped(study.name), escaped(study.description));
-    html += study_chart(study, outcomes) + table_of(cells_of(study, outcomes)) + notes_of(study, outcomes);
+  std::string links;
+  std::string sections;
+  for (std::size_t index = 0; index < studies.size(); ++index) {
+    const Study& study = studies[index];
+    links += fmt::format("<a href='#study{}'>{}</a>", index, escaped(study.name));
+    sections += fmt::format(
+        "<section class='card' id='study{}'>\n<h2>{}</h2>\n<p class='note'>{}</p>\n<figure>{}</figure>\n{}{}"
+        "</section>\n",
+        index, escaped(study.name), escaped(study.description), study_chart(study, outcomes),
+        table_of(cells_of(study, outcomes)), notes_of(study, outcomes));
   }
-  return html + "</html>\n";
+  return report::html_page(
+      kTitle, fmt::format("<header><span class='brand'>fiber</span><h1>{}</h1><nav>{}</nav></header>\n"
+                          "<main>\n<div class='card note'>{}</div>\n{}</main>",
+                          kTitle, links, escaped(kLegend), sections));
 }
 
 }  // namespace fiber::study

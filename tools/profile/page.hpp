@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "tools/profile/profile.hpp"
+#include "tools/report/run_report.hpp"
+
+namespace fiber::profile {
+
+/// One self-contained HTML page about a timed run. page.js draws it from the data that this puts in.
+std::string run_page(const report::RunResult& run, const Profile& profile);
+
+}  // namespace fiber::profile
