@@ -85,8 +85,9 @@ SavedRun run_of(json report, const std::string& file) {
   }
   for (const auto& [key, value] : report["resolved_config"].items()) run.config[key] = spelt(value);
   add_figures(report, "", run.figures);
-  for (const std::string group : {"stalls", "fiber", "energy"})
-    add_figures(report[group], group + ".", run.figures);
+  for (const auto& [key, group] : report.items()) {
+    if (group.is_object() && key != "resolved_config") add_figures(group, key + ".", run.figures);
+  }
   if (!report["outputs_match"].is_null()) run.outputs_match = report["outputs_match"].get<bool>();
   for (const json& entry : report["instructions"]) run.instructions.push_back(instruction_of(entry));
   return run;
