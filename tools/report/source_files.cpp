@@ -10,6 +10,7 @@
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
 #include "tools/report/json.hpp"
+#include "tools/report/table.hpp"
 
 namespace fiber::report {
 namespace {
@@ -83,15 +84,9 @@ std::optional<std::string> SourceFiles::text_of(const isa::SourceLine& line) {
   if (!lines_.contains(line.file)) lines_[line.file] = read(line.file);
   const std::vector<std::string>& lines = lines_[line.file];
   if (line.line > lines.size()) return std::nullopt;
-  const std::string text = statement_ending_at(lines, line.line - 1);
-  return printable(text.substr(0, kLongestLine)) + (text.size() > kLongestLine ? "…" : "");
-}
-
-std::string printable(std::string_view text) {
-  std::string line = valid_utf8(text);
-  std::ranges::replace_if(
-      line, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
-  return line;
+  std::string text = statement_ending_at(lines, line.line - 1);
+  std::ranges::replace(text, '\t', ' ');
+  return printable(valid_utf8(text.substr(0, kLongestLine))) + (text.size() > kLongestLine ? "…" : "");
 }
 
 }  // namespace fiber::report

@@ -33,7 +33,4 @@ class SourceFiles {
   std::vector<std::string> warnings_;
 };
 
-/// Fit for one line of a terminal: valid UTF-8, with a space for each control character.
-std::string printable(std::string_view text);
-
 }  // namespace fiber::report
