@@ -178,6 +178,7 @@ TEST_F(Seeing, QuotesTheSlowestLineOrSaysWhyNot) {
   write_file(path("k.cu"), "one\ntwo\n");
   EXPECT_THAT(fiber({"run", "."}).out, HasSubstr("k.cu has changed"));
   EXPECT_TRUE(report()["slowest_line"]["text"].is_null());
+  EXPECT_EQ(report()["slowest_line"]["warnings"].size(), 1);
 
   put_kernel("S2R R0, SR_TID.X\nMOV R1, R0", 32);
   EXPECT_THAT(fiber({"run", "."}).out, testing::AllOf(HasSubstr("k.fasm:8"), HasSubstr("-lineinfo")));

@@ -80,10 +80,9 @@ void add_timing(Json& json, const RunResult& run, const hw::SimulationResult& ti
       .set("tensor_active_pct", hw::tensor_active_pct(timed.stats))
       .set("tensor_utilisation_pct", utilisation_pct(run));
   for (const auto& [name, group] : groups) json.set(name, group);
-  const std::vector<SlowLine> slowest = slowest_lines_of(run, timed.stats).lines;
   json.set("units", json_of(unit_loads(run.config, timed.stats)))
       .set("bottleneck", json_of(bottleneck_of(run.config, timed.stats)))
-      .set("slowest_line", slowest.empty() ? Json() : json_of(slowest.front()));
+      .set("slowest_line", json_of(slowest_lines_of(run, timed.stats)));
 }
 
 bool ended_early(const RunResult& run) { return run.cosim && run.cosim->ended_early; }

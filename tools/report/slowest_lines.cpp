@@ -98,7 +98,9 @@ SlowestLines slowest_lines(const isa::KernelText& kernel, const std::string& lis
   return slowest;
 }
 
-Json json_of(const SlowLine& line) {
+Json json_of(const SlowestLines& slowest) {
+  if (slowest.lines.empty()) return {};
+  const SlowLine& line = slowest.lines.front();
   return Json()
       .set("file", line.place.file)
       .set("line", line.place.line)
@@ -107,7 +109,8 @@ Json json_of(const SlowLine& line) {
       .set("warp_cycles", line.warp_cycles)
       .set("share_pct", line.share_pct)
       .set("mostly", mostly(line))
-      .set("smem_bank_conflicts", line.bank_conflicts);
+      .set("smem_bank_conflicts", line.bank_conflicts)
+      .set("warnings", std::vector<Json>(slowest.warnings.begin(), slowest.warnings.end()));
 }
 
 std::string text_of(const SlowestLines& slowest) {

@@ -34,7 +34,8 @@ std::vector<hw::StallCounts> stalls_at_their_cause(const isa::KernelText& kernel
 SlowestLines slowest_lines(const isa::KernelText& kernel, const std::string& listing, const hw::Stats& stats,
                            SourceFiles& sources);
 
-Json json_of(const SlowLine& line);
+/// The first line, and the warnings.
+Json json_of(const SlowestLines& slowest);
 std::string text_of(const SlowestLines& slowest);
 
 }  // namespace fiber::report
