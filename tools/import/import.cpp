@@ -36,7 +36,7 @@ void refuse_other_products(const std::string& path, std::string_view bytes) {
   if (bytes.starts_with("\x50\xed\x55\xba")) refuse("a fatbin", extract);
   if (bytes.starts_with("!<arch>\n") ||
       (looks_like_elf(bytes) && bytes.find(".nv_fatbin") != std::string_view::npos))
-    refuse("a host program or library", extract);
+    refuse("host code, a program or a library", extract);
   if (looks_like_elf(bytes) || path.ends_with(".fasm")) return;
   if (bytes.find("\n.address_size ") != std::string_view::npos)
     refuse("PTX", "`ptxas -arch=sm_90a -lineinfo FILE.ptx -o FILE.cubin` makes one");

@@ -119,7 +119,8 @@ TEST_F(Draft, SaysHowItFailsAndKnowsAnEdit) {
 TEST_F(Draft, NamesWhatIsGivenForACubin) {
   for (const auto& wrong : std::vector<std::array<std::string, 3>>{
            {"k.fatbin", "\x50\xed\x55\xba\x01", "but a fatbin\n  hint: `cuobjdump -xelf"},
-           {"a.out", "\177ELF...nv_fatbin", "but a host program or library\n  hint: `cuobjdump -xelf"},
+           {"a.out", "\177ELF...nv_fatbin",
+            "but host code, a program or a library\n  hint: `cuobjdump -xelf"},
            {"k.ptx", ".version 9.0\n.target sm_80\n.address_size 64\n", "but PTX\n  hint: `ptxas"},
            {"k.cu", "__global__ void k() {}", "but source\n  hint: `nvcc -cubin"}}) {
     EXPECT_TRUE(refuses([&] { import::load_listing(put(wrong[0], wrong[1])); }, wrong[2]));
