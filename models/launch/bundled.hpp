@@ -1,4 +1,4 @@
-// Launch files by name: a workload is NAME/launch.toml in `bundled_folder`.
+// Launch files by name: a workload is workloads/NAME/launch.toml in `data_folder`.
 #pragma once
 
 #include <string>
@@ -6,11 +6,12 @@
 
 namespace fiber::launch {
 
-std::string bundled_launch(const std::string& name, const std::string& bundled_folder);
+std::string bundled_launch(const std::string& name, const std::string& data_folder);
 
-std::vector<std::string> workload_names(const std::string& bundled_folder);
+std::vector<std::string> workload_names(const std::string& data_folder);
 
-/// The launch file that a user means by a file, a folder that holds launch.toml, or a workload's name.
-std::string launch_file_of(const std::string& argument, const std::string& bundled_folder);
+/// The launch file that a user means by a file, a folder that holds launch.toml, or the name of a workload or
+/// of an H100 case.
+std::string launch_file_of(const std::string& argument, const std::string& data_folder);
 
 }  // namespace fiber::launch

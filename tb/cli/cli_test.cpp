@@ -380,6 +380,10 @@ TEST_F(Program, ACubinAndItsListingRunAlike) {
   EXPECT_EQ(report({"run", "cubin.toml"})["cycles"], report({"run", "listing.toml"})["cycles"]);
 }
 
+TEST_F(Program, RunsAnH100CaseByName) {
+  EXPECT_TRUE(ended(fiber({"run", "gemm_awq", "--functional"}), 0, "matches"));
+}
+
 TEST_F(Program, ShowsAConfig) {
   EXPECT_TRUE(ended(fiber({"config", "h100", "--set", "chip.sms=5"}), 0, "chip.sms = 5 SMs\n"));
   const json first = report({"config", "h100-fiber"})["keys"].at(0);

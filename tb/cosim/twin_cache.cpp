@@ -30,7 +30,11 @@ constexpr std::string_view kVerilatorFlags =
     "--output-split 0 -fno-dfg --expand-limit 16 -Wno-fatal -Werror-WIDTH -Werror-PINMISSING -Werror-MODDUP";
 constexpr std::string_view kCompilerFlags = "-std=c++17 -w -fPIC -fvisibility=hidden";
 /// -O2 takes half as long again to compile, and runs no faster.
-constexpr std::string_view kOptimiserFlags = "-O1 -fstrict-aliasing -ftree-vectorize";
+constexpr std::string_view kOptimiserFlags =
+#ifdef __AVX2__
+    "-march=x86-64-v3 "
+#endif
+    "-O1 -fstrict-aliasing -ftree-vectorize";
 constexpr const char* kCacheName = "twins";
 constexpr unsigned kQuotedLines = 20;
 constexpr unsigned kKeyDigits = 24;

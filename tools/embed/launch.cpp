@@ -20,7 +20,7 @@ launch::Launch read_launch(const std::string& name, const Options& options, cons
     throw InputError({data_folder},
                      "fiber's configs are not here\n  hint: give Launch the folder PREFIX/share/fiber");
   }
-  launch::Launch read = launch::read_launch(launch::launch_file_of(name, data_folder + "/workloads"));
+  launch::Launch read = launch::read_launch(launch::launch_file_of(name, data_folder));
   if (!options.kernel.empty()) read.kernel = options.kernel;
   if (read.busy_chip) launch::check_busy_chip(read, "busy_chip");
   return read;
