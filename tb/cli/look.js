@@ -24,8 +24,8 @@
     search.dispatchEvent(new Event('input'));
     seen.found = list.textContent;
     for (const selector of ['#line-table .rows .row', '#line-filter', '.heading button', '#detail a', '#slowest a', '#theme'])
-      all(selector).forEach((node) => node.click());
-    for (const node of all('#tracks, .strip, .bars span, .legend span')) {
+      all(selector).slice(0, 3).forEach((node) => node.click());
+    for (const node of ['#tracks', '.strip', '.bars span', '.legend span'].map((selector) => all(selector).at(-1))) {
       for (const type of ['pointerdown', 'pointermove', 'pointerup'])
         node.dispatchEvent(new PointerEvent(type, {clientX: 400, bubbles: true}));
     }

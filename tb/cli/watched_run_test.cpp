@@ -37,9 +37,26 @@ std::string times(unsigned count, const std::string& code) {
   return text;
 }
 
+/// Their lengths, by track and start.
+using Slices = std::map<int, std::map<double, double>>;
+
+std::string broken_arrow(const json& events, Slices& slices) {
+  std::map<int, double> starts;
+  for (const json& event : events) {
+    if (event["ph"] != "s" && event["ph"] != "f") continue;
+    const double at = event["ts"];
+    const std::map<double, double>& spans = slices[event["tid"]];
+    auto slice = spans.upper_bound(at);
+    if (slice == spans.begin() || at >= (--slice)->first + slice->second) return "an arrow touches no slice";
+    if (event["ph"] == "s") starts[event["id"]] = at;
+    if (!starts.contains(event["id"]) || starts[event["id"]] > at) return "an arrow has no start";
+  }
+  return "";
+}
+
 /// The rules by which Perfetto's importer takes a trace without a complaint. Gives the first that is broken.
 std::string broken_rule(const json& events) {
-  std::map<int, std::map<double, double>> slices;
+  Slices slices;
   std::map<int, int> groups;
   for (const json& event : events) {
     if (event["name"] == "thread_name" && !groups.emplace(event["tid"], event["pid"]).second)
@@ -55,17 +72,7 @@ std::string broken_rule(const json& events) {
       if (from < std::exchange(free_at, from + cycles)) return "slices overlap";
     }
   }
-  std::map<int, double> starts;
-  for (const json& event : events) {
-    if (event["ph"] != "s" && event["ph"] != "f") continue;
-    const double at = event["ts"];
-    const std::map<double, double>& spans = slices[event["tid"]];
-    auto slice = spans.upper_bound(at);
-    if (slice == spans.begin() || at >= (--slice)->first + slice->second) return "an arrow touches no slice";
-    if (event["ph"] == "s") starts[event["id"]] = at;
-    if (!starts.contains(event["id"]) || starts[event["id"]] > at) return "an arrow has no start";
-  }
-  return "";
+  return broken_arrow(events, slices);
 }
 
 std::vector<json> having(const json& events, const std::string& key, const json& value) {
