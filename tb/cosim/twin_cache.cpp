@@ -7,7 +7,6 @@
 #include <future>
 #include <memory>
 #include <semaphore>
-#include <thread>
 #include <utility>
 
 #include "models/base/error.hpp"
@@ -15,6 +14,7 @@
 #include "models/base/text.hpp"
 #include "tb/cosim/harness.hpp"
 #include "tb/cosim/whole_model.hpp"
+#include "tools/toolchain/cores.hpp"
 #include "tools/toolchain/folders.hpp"
 #include "tools/toolchain/hash.hpp"
 #include "tools/toolchain/process.hpp"
@@ -201,7 +201,7 @@ class Builder {
   std::string verilator_ = toolchain::require_program("verilator", "verilator");
   std::string compiler_ = toolchain::require_program("c++", "g++");
   std::string includes_ = verilator_root() + "/include";
-  std::counting_semaphore<> cores_{std::max(1U, std::thread::hardware_concurrency())};
+  std::counting_semaphore<> cores_{toolchain::usable_cores()};
 };
 
 std::vector<std::string> cached_twins(const std::vector<TwinDesign>& designs, TwinBuild build) {

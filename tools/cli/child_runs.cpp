@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-#include <thread>
 
+#include "tools/toolchain/cores.hpp"
 #include "tools/toolchain/process.hpp"
 
 namespace fiber::cli {
@@ -34,7 +34,7 @@ void for_each_in_parallel(std::size_t count, std::size_t jobs, const std::functi
   const auto take_turns = [&] {
     for (std::size_t index = next++; index < count; index = next++) work(index);
   };
-  const std::size_t wanted = jobs != 0 ? jobs : std::max(1U, std::thread::hardware_concurrency());
+  const std::size_t wanted = jobs != 0 ? jobs : toolchain::usable_cores();
   std::vector<std::future<void>> workers(std::min(wanted, count));
   for (std::future<void>& worker : workers) worker = std::async(std::launch::async, take_turns);
   for (std::future<void>& worker : workers) worker.get();

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <thread>
 
 #include "models/base/text.hpp"
 #include "tb/cosim/bench/bench.hpp"
@@ -14,6 +13,7 @@
 #include "tools/cli/rtl_report.hpp"
 #include "tools/report/config_report.hpp"
 #include "tools/report/table.hpp"
+#include "tools/toolchain/cores.hpp"
 
 namespace fiber::cli {
 namespace {
@@ -120,7 +120,7 @@ report::Report cosim_command(const CosimOptions& options, FileUses& files) {
        .exact = options.exact,
        .coverage = counts_lines,
        .ours_follow = !netlists,
-       .in_background = 2 * units.size() <= std::thread::hardware_concurrency() && options.jobs != 1,
+       .in_background = 2 * units.size() <= toolchain::usable_cores() && options.jobs != 1,
        .observer = netlists ? &netlists->twins() : nullptr});
   const cosim::Bench bench{
       .config = config, .twins = lockstep, .seed = options.seed, .cycles = options.cycles};

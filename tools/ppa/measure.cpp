@@ -16,6 +16,7 @@
 #include "models/base/files.hpp"
 #include "tools/ppa/synthesis.hpp"
 #include "tools/ppa/timing.hpp"
+#include "tools/toolchain/cores.hpp"
 #include "tools/toolchain/folders.hpp"
 #include "tools/toolchain/hash.hpp"
 
@@ -111,8 +112,7 @@ class Workers {
     write_file(work_.path(kMergedLiberty), library_.text);
     if (!options_.keep.empty()) copy_files(work_.path(), options_.keep);
     guarded([this] { check_user_ports(); });
-    std::vector<std::jthread> threads(
-        std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, total_));
+    std::vector<std::jthread> threads(std::clamp<std::size_t>(toolchain::usable_cores(), 1, total_));
     for (std::jthread& thread : threads) thread = std::jthread([this] { guarded([this] { work(); }); });
     threads.clear();
     if (!options_.keep.empty()) {
