@@ -85,7 +85,7 @@ void require_writable(const std::string& path) {
 }
 
 bool would_replace(const std::string& output, const std::string& other) {
-  return !is_stream(output) && canonical_path(output) == canonical_path(other);
+  return !is_stream(output) && !is_stream(other) && canonical_path(output) == canonical_path(other);
 }
 
 void make_folder(const std::string& path) {

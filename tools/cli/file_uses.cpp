@@ -13,6 +13,9 @@ void FileUses::writes(const std::string& path) {
 
 void FileUses::check() const {
   for (const std::string& output : outputs_) {
+    if (output == "-")
+      throw InputError({},
+                       "only --json takes '-' for the standard output\n  hint: name a file, or /dev/stdout");
     const auto is_replaced = [&](const std::string& other) { return would_replace(output, other); };
     if (std::ranges::any_of(inputs_, is_replaced)) {
       throw InputError({output},
