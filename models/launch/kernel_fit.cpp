@@ -124,8 +124,11 @@ class ArgumentCheck {
     const bool is_typed = is_address || ((is_real || field.kind == Field::Kind::kInteger) && field.bits != 0);
     const bool takes_number = type.pointers == 0 && type.number != nullptr && type.components == 1;
     if (!is_typed || (!takes_number && type.pointers == 0)) return;
-    if (is_real == (takes_number && type.number->format.has_value())) return;
-    const char* given = is_real ? "a floating-point number" : "an integer";
+    const bool takes_real = takes_number && type.number->format.has_value();
+    if (is_real ? takes_real && type.number == &data_types()[field.index] : !takes_real) return;
+    const std::string_view real =
+        takes_real && is_real ? data_types()[field.index].name : "a floating-point number";
+    const std::string_view given = is_real ? real : "an integer";
     fail(launch_.arguments[i].place,
          fmt::format("args[{}] is {}, but that parameter of {} is {}", i, is_address ? "an address" : given,
                      name_, quote(type.text)),

@@ -14,7 +14,7 @@ struct Field {
   Kind kind = Kind::kUnsigned;
   std::uint64_t offset = 0;  ///< in its value
   std::uint64_t bytes = 0;
-  std::size_t index = 0;   ///< of the buffer or the tensor map
+  std::size_t index = 0;   ///< of the buffer, the tensor map, or a number's type in `data_types`
   std::uint64_t bits = 0;  ///< of a number, or an address's offset into its buffer
 };
 

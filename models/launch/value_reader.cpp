@@ -118,7 +118,8 @@ Value ValueReader::read_numbers(const TomlValue& kind) {
   const bool is_bool = kind.key() == "bool";
   const DataType& type = data_type(is_bool ? "u8" : kind.key());
   Field field{.kind = is_bool || type.is_signed_integer() ? Field::Kind::kInteger : Field::Kind::kUnsigned,
-              .bytes = type.bytes};
+              .bytes = type.bytes,
+              .index = static_cast<std::size_t>(&type - data_types().data())};
   if (type.format) field.kind = Field::Kind::kReal;
   const auto read_one = [&](const TomlValue& number) {
     field.bits = is_bool ? static_cast<std::uint64_t>(number.boolean()) : read_number(number, type);

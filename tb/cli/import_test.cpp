@@ -42,6 +42,11 @@ TEST(NewKernel, IsDraftedRunAndComparedAndEditsAreKept) {
   const nlohmann::json kept = import();
   EXPECT_EQ(kept["written"], false);
   EXPECT_THAT(kept["problem"].dump(), HasSubstr("args[2] is a floating-point number"));
+  EXPECT_THAT(run_fiber({"import", "sums.cubin", "-o", "new.fasm", "--launch", launch}, folder).out,
+              HasSubstr("sums.fasm, not new.fasm"));
+  for (const std::string& own : {launch, std::string("sums.cu")})
+    EXPECT_THAT(run_fiber({"import", "sums.cubin", "-o", own}, folder).err, HasSubstr("names the listing"));
+  EXPECT_THAT(run_fiber({"compile", "sums.cu", "-o", launch}, folder).err, HasSubstr("names the listing"));
   EXPECT_EQ(read_file(folder + launch), edited);
 }
 

@@ -8,6 +8,7 @@
 #include "models/base/files.hpp"
 #include "models/exec/program.hpp"
 #include "models/isa/fasm.hpp"
+#include "tools/cli/kernel.hpp"
 #include "tools/compiler/compile.hpp"
 #include "tools/import/import.hpp"
 
@@ -157,6 +158,7 @@ report::Report compile_command(const CompileOptions& options, FileUses& files) {
   const bool hopper = given && given->architecture == isa::Architecture::kSm90a;
   const config::Config machine = load_machine(options.machine, hopper ? "h100-fiber" : "a100-fiber", files);
   files.check();
+  check_listing_name(options.output);
   compiler::Target target = compiler::target_of(machine);
   target.placement = !options.no_placement;
   const compiler::Compilation compiled =

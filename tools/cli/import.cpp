@@ -10,6 +10,7 @@
 #include "models/isa/fasm.hpp"
 #include "models/launch/kernel_fit.hpp"
 #include "models/launch/signature.hpp"
+#include "tools/cli/kernel.hpp"
 #include "tools/import/draft.hpp"
 #include "tools/import/import.hpp"
 #include "tools/report/table.hpp"
@@ -35,10 +36,21 @@ bool holds_users_work(const std::string& path) {
   return !text.empty() && !import::is_untouched_draft(text);
 }
 
-std::string misfit_of(const std::string& launch_file, const isa::Listing& listing) {
+std::string misfit_of(const ImportOptions& options, const isa::Listing& listing,
+                      const isa::KernelText& wanted) {
   try {
-    const launch::Launch launch = launch::read_launch(launch_file);
-    launch::check_fit(launch, launch::find_kernel(listing, launch.entry, listing.file, launch.entry_place));
+    const launch::Launch launch = launch::read_launch(options.launch);
+    if (const std::string named = canonical_path(launch.kernel);
+        named != canonical_path(options.output) && named != canonical_path(options.cubin))
+      throw InputError({launch.file}, fmt::format("its kernel is {}, not {}", launch.kernel, options.output));
+    const isa::KernelText& kernel =
+        launch::find_kernel(listing, launch.entry, listing.file, launch.entry_place);
+    if (!options.entry.empty() && &kernel != &wanted) {
+      throw InputError(launch.entry_place,
+                       fmt::format("its entry is {}, not {}", quote(launch::source_name(kernel.name)),
+                                   quote(options.entry)));
+    }
+    launch::check_fit(launch, kernel);
     return "";
   } catch (const InputError& error) {
     return error.what();
@@ -47,7 +59,7 @@ std::string misfit_of(const std::string& launch_file, const isa::Listing& listin
 
 LaunchOutcome provide_launch(const ImportOptions& options, const isa::Listing& listing,
                              const isa::KernelText& kernel) {
-  if (holds_users_work(options.launch)) return {false, misfit_of(options.launch, listing)};
+  if (holds_users_work(options.launch)) return {false, misfit_of(options, listing, kernel)};
   const std::filesystem::path listing_path =
       std::filesystem::path(canonical_path(options.output))
           .lexically_relative(canonical_path(path_beside(options.launch, ".")));
@@ -109,6 +121,7 @@ report::Report import_command(const ImportOptions& options, FileUses& files) {
   files.writes(options.output);
   files.writes(options.launch);
   files.check();
+  check_listing_name(options.output);
   isa::Listing listing = import::import_cubin(options.cubin);
   listing.file = options.output;
   const isa::KernelText& kernel = kernel_to_draft(options, listing);

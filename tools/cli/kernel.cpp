@@ -70,6 +70,16 @@ LoadedKernel load_kernel(const launch::Launch& launch, const MachineOptions& mac
   return kernel;
 }
 
+void check_listing_name(const std::string& path) {
+  for (const char* ending : {".cu", ".cubin", ".toml"}) {
+    if (path.ends_with(ending))
+      throw InputError(
+          {path},
+          fmt::format("-o names the listing to write, and that is no {} file\n  hint: write -o {}.fasm",
+                      ending, stem_of(path)));
+  }
+}
+
 void run_references(launch::Launch& launch, std::uint64_t max_cycles) {
   const auto load = [](const launch::Launch& reference) {
     FileUses bundled_configs;

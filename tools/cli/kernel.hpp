@@ -33,4 +33,7 @@ LoadedKernel load_kernel(const launch::Launch& launch, const MachineOptions& mac
 /// every machine is held to the same outputs.
 void run_references(launch::Launch& launch, std::uint64_t max_cycles);
 
+/// Refuses a name that would replace a user's source or launch file, or be read back as something else.
+void check_listing_name(const std::string& path);
+
 }  // namespace fiber::cli

@@ -129,6 +129,9 @@ TEST_F(Values, MustHaveTheTypesOfAMangledName) {
        {replaced(right, "'x'", "'x', offset = 2"), "misaligns a float const*"},
        {"args = []", "args[0]: 8 bytes at offset 0, float const*\n    args[1]: 4 bytes at offset 8, float"},
        {"entry = 'scael'", "did you mean 'scale'?"}});
+  const std::string half = "_Z1k13__nv_bfloat16\n.parameter 0 2";
+  EXPECT_NO_THROW(grid_of(half, "args = [{ bf16 = 1.5 }]"));
+  expect_refusals(half, {{"args = [{ f16 = 1.5 }]", "args[0] is f16, but that parameter"}});
 }
 
 TEST_F(Values, MustSuitTheKernelsBlock) {
