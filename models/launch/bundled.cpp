@@ -19,6 +19,14 @@ std::string bundled_launch(const std::string& name, const std::string& data_fold
   return launch_in(data_folder, "workloads", name);
 }
 
+std::string find_bundled(const std::string& name, const std::string& data_folder) {
+  for (const std::string& file :
+       {bundled_launch(name, data_folder), launch_in(data_folder, "tb/silicon", name)}) {
+    if (is_file(file)) return file;
+  }
+  return "";
+}
+
 std::vector<std::string> workload_names(const std::string& data_folder) {
   std::vector<std::string> names = names_in(data_folder + "/workloads");
   std::erase_if(names, [&](const std::string& name) { return !is_file(bundled_launch(name, data_folder)); });
@@ -35,10 +43,8 @@ std::string launch_file_of(const std::string& argument, const std::string& data_
   if (is_file(in_folder)) return in_folder;
   const bool may_be_name =
       !is_file(argument) && argument.find('/') == std::string::npos && !argument.ends_with(".toml");
-  for (const std::string& bundled :
-       {bundled_launch(argument, data_folder), launch_in(data_folder, "tb/silicon", argument)}) {
-    if (may_be_name && is_file(bundled)) return bundled;
-  }
+  if (std::string bundled = find_bundled(argument, data_folder); may_be_name && !bundled.empty())
+    return bundled;
   if (is_folder(argument)) throw InputError({argument}, "this folder has no launch.toml");
   if (!may_be_name) return argument;
   throw InputError({argument}, "there is no such launch file or bundled workload" +

@@ -96,7 +96,21 @@ TEST_F(Sweep, RunsEveryCombinationAsRunDoes) {
       report_of({"run", path("load"), "--set=l2.latency=300", "--set=scheduler.policy=greedy_oldest"});
   EXPECT_EQ(row["cycles"], alone["cycles"]);
   EXPECT_EQ(row["stalls"], alone["stalls"]);
+  EXPECT_EQ(row["bottleneck"], alone["bottleneck"]["key"]);
+  EXPECT_EQ(row["units_busy_pct"]["issue"], alone["units"]["issue"]["busy_pct"]);
+  EXPECT_FALSE(row.contains("slowest_line"));
   EXPECT_LT(row["cycles"], report["rows"][5]["cycles"]);
+}
+
+TEST_F(Sweep, FindsAnH100CaseByName) {
+  EXPECT_THAT(sweep("launches = 'triton_adamw'\nmax_cycles = 1")["rows"][0]["error"],
+              HasSubstr("tb/silicon"));
+}
+
+TEST_F(Sweep, WritesOneOutputToAPipe) {
+  write("my.toml", "launches = 'load'");
+  EXPECT_THAT(shell("$fiber sweep my.toml --json my.json -o /dev/stdout | cat").out,
+              testing::StartsWith("launch,config,"));
 }
 
 TEST_F(Sweep, ReusesAResultOnlyWhileItsInputsStay) {
@@ -144,6 +158,8 @@ TEST_F(Sweep, KnowsASourcesHeadersAndMacros) {
   EXPECT_EQ(first["rows"][0]["status"], 0);
   EXPECT_THAT(first["rows"][1]["error"], HasSubstr("negative"));
   EXPECT_EQ(sweep("launches = 'load'\ndefines.N = 2")["reused"], 1);
+  EXPECT_THAT(shell("NVCC_APPEND_FLAGS=-use_fast_math $fiber sweep my.toml").out,
+              HasSubstr("1 run, 0 reused"));
   write("value.cuh", "#error edited\n");
   EXPECT_EQ(sweep("launches = 'load'\ndefines.N = 2")["failed"], 1);
   write("value.cuh", "constexpr int kValue = 2;\n");
@@ -181,6 +197,8 @@ TEST_F(Sweep, RefusesABadFileBeforeAnyWork) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"launches = 'load'\nconfig = 'h100'", "did you mean 'configs'"},
       {"launches = ['load',\n'laod']", "did you mean 'load'"},
+      {"launches = ['load',\n'my']", "did you mean 'my.toml'"},
+      {"launches = 'load'\nconfigs = 'my'", "write 'my.toml'"},
       {"launches = ['load',\n'load/k.fasm']", "is a kernel"},
       {"launches = 'load'\nconfigs = ['h100', 'h10']", "did you mean 'h100'"},
       {"launches = 'load'\nset.l2.latncy = [1, 2]", "did you mean 'l2.latency'"},
@@ -199,6 +217,7 @@ TEST_F(Sweep, RefusesABadFileBeforeAnyWork) {
   }
   write("my.toml", "launches = 'load'");
   EXPECT_THAT(run({"sweep", "my.toml", "-o", "load/k.fasm"}).err, HasSubstr("would replace it"));
+  EXPECT_THAT(run({"sweep", "my.toml", "-o", "-"}).err, HasSubstr("only --json takes '-'"));
   EXPECT_THAT(run({"sweep", "my.toml", "--shard=0/2"}).err, HasSubstr("from 1 to N"));
   EXPECT_FALSE(is_folder(path("my.results")));
 }
@@ -304,6 +323,9 @@ TEST_F(Compare, NamesWhatMovedAndWhy) {
   EXPECT_GE(report["cycles"]["change"], 300);
   EXPECT_LT(report["speedup"], 1);
   EXPECT_EQ(report["stalls"][0]["key"], "long_scoreboard");
+  EXPECT_LT(report["units"][0]["change"], 0) << "the same work, in more cycles";
+  EXPECT_TRUE(report["b"]["bottleneck"].is_string());
+  EXPECT_THAT(report["counters"].dump(), Not(testing::ContainsRegex("slowest_line|bottleneck")));
   EXPECT_EQ(report["instructions"][0]["text"], "MOV R5, R4");
   EXPECT_EQ(report["instructions"][0]["mostly"], "long_scoreboard");
   EXPECT_THAT(run({"compare", "a.json", "b.json"}).out, testing::ContainsRegex("l2.latency +200 +500"));
@@ -357,6 +379,7 @@ TEST_F(Compare, RefusesWhatIsNoRunsReport) {
     EXPECT_EQ(result.status, 2);
     EXPECT_THAT(result.err, testing::AllOf(testing::StartsWith("b.json: error"), HasSubstr(cause)));
   }
+  EXPECT_THAT(run({"compare", "a.json", "load"}).err, HasSubstr("has no report.json"));
 }
 
 }  // namespace

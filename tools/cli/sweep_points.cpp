@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <set>
 
 #include "models/base/files.hpp"
@@ -47,7 +49,22 @@ void list_build_inputs(const launch::Launch& launch, const MachineOptions& optio
     files.reads(file);
 }
 
-void list_point_inputs(const sweep::Point& point, FileUses& files) {
+bool runs_nvcc(const launch::Launch& launch) {
+  return launch.has_source() ||
+         std::ranges::any_of(launch.references,
+                             [](const launch::Reference& reference) { return runs_nvcc(*reference.launch); });
+}
+
+std::string nvcc_environment() {
+  std::string values;
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"}) {
+    if (const char* value = std::getenv(name)) values += fmt::format("{}={}\n", name, value);
+  }
+  return values;
+}
+
+/// Returns the variables of the environment that are inputs too.
+std::string list_point_inputs(const sweep::Point& point, FileUses& files) {
   const launch::Launch launch = read_launch(point.launch.argument, {.definitions = point.definitions});
   list_inputs(launch, files);
   for (const std::string& name : sweep::possible_configs(point.config.argument))
@@ -55,6 +72,7 @@ void list_point_inputs(const sweep::Point& point, FileUses& files) {
   // The optional keys that a config leaves out are those of a bundled baseline.
   for (const char* baseline : {"a100", "h100"}) load_machine({baseline}, "", files);
   list_build_inputs(launch, {point.config.argument, architecture_setting(point)}, files);
+  return runs_nvcc(launch) ? nvcc_environment() : "";
 }
 
 }  // namespace
@@ -68,7 +86,7 @@ SweepPoints::SweepPoints(const sweep::Sweep& sweep, std::size_t jobs, FileUses& 
     Inputs& inputs = inputs_[index];
     FileUses own;
     try {
-      list_point_inputs(inputs.point, own);
+      inputs.environment = list_point_inputs(inputs.point, own);
       inputs.fingerprint = fingerprints_.of(own.inputs());
     } catch (const InputError& error) {
       inputs.error = error.what();
@@ -84,9 +102,10 @@ SweepPoints::SweepPoints(const sweep::Sweep& sweep, std::size_t jobs, FileUses& 
   for (std::size_t index = 0; index < sweep.points.size(); ++index) {
     const sweep::Point& point = sweep.points[index];
     const Inputs& inputs = inputs_[inputs_of_point_[index]];
-    const std::string all = join({program, inputs.fingerprint, inputs.error, stem_of(point.config.argument),
-                                  join(point.definitions, "\n"), join(point.settings, "\n")},
-                                 std::string(1, '\0'));
+    const std::string all =
+        join({program, inputs.fingerprint, inputs.environment, inputs.error, stem_of(point.config.argument),
+              join(point.definitions, "\n"), join(point.settings, "\n")},
+             std::string(1, '\0'));
     keys_.push_back(toolchain::sha256(all).substr(0, kKeyDigits));
   }
 }

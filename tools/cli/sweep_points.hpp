@@ -28,6 +28,7 @@ class SweepPoints {
     const sweep::Point& point;
     std::vector<std::string> files;
     std::string fingerprint;
+    std::string environment;
     std::string error;  ///< why the files cannot all be named
   };
 

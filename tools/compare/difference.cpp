@@ -123,6 +123,8 @@ Difference difference_of(const SavedRun& a, const SavedRun& b) {
       difference.counters.push_back(std::move(change));
     }
   }
+  if (!a.units.empty() && !b.units.empty()) difference.units = changes_of(a.units, b.units);
+  sort_by(difference.units, size_of);
   sort_by(difference.counters, size_of);
   sort_by(difference.counters, relative_size_of);
   sort_by(difference.stalls, size_of);

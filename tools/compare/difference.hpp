@@ -34,6 +34,7 @@ struct Difference {
   std::vector<Change<std::string>> config;
   Change<double> cycles;                  ///< even if they are equal
   std::vector<Change<double>> counters;   ///< by ratio, since their units differ
+  std::vector<Change<double>> units;      ///< by points of percentage, if both runs have them
   std::vector<Change<double>> stalls;     ///< by warp-cycles, as are the places
   std::vector<PlaceChange> instructions;  ///< of the same kernel
   std::vector<PlaceChange> lines;         ///< if both kernels have line information

@@ -12,6 +12,7 @@ using report::Json;
 using Cells = std::vector<std::string>;
 
 constexpr std::size_t kPlacesShown = 10;
+constexpr double kLeastUnitChange = 1;  ///< in points of percentage
 
 std::optional<double> change_pct(const Change<double>& change) {
   if (!change.a || !change.b || *change.a == 0) return std::nullopt;
@@ -58,7 +59,8 @@ Json json_of(const SavedRun& run) {
   Json json = Json().set("file", run.file);
   for (const char* fact : {"version", "launch", "kernel", "kernel_sha256", "config"})
     json.set(fact, run.facts.at(fact));
-  return json.set("outputs_match", run.outputs_match);
+  return json.set("outputs_match", run.outputs_match)
+      .set("bottleneck", run.bottleneck.empty() ? Json() : Json(run.bottleneck));
 }
 
 std::string shown(std::optional<double> figure) {
@@ -111,6 +113,18 @@ std::string section(const std::string& title, const std::vector<PlaceChange>& pl
   return "\n" + title + ", in warp-cycles\n" + table.text() + more;
 }
 
+std::string units_section(const std::vector<Change<double>>& units) {
+  if (units.empty() || std::abs(delta_of(units.front())) < kLeastUnitChange) return "";
+  report::Table table("lrrr");
+  table.add({"", "A", "B", "change"});
+  for (const Change<double>& unit : units) {
+    if (std::abs(delta_of(unit)) < kLeastUnitChange) break;
+    table.add({report::printable(unit.key), fmt::format("{:.1f}%", unit.a.value_or(0)),
+               fmt::format("{:.1f}%", unit.b.value_or(0)), fmt::format("{:+.1f}", delta_of(unit))});
+  }
+  return "\nUnits, in busy cycles\n" + table.text();
+}
+
 std::string verdict(const Change<double>& cycles) {
   if (!cycles.a || !cycles.b) {
     return fmt::format("{} no timing, so there are no cycles to compare",
@@ -122,8 +136,9 @@ std::string verdict(const Change<double>& cycles) {
 }
 
 std::string heading(char side, const SavedRun& run) {
-  return fmt::format("{}: {}, {} on {}{}\n", side, report::printable(run.file),
+  return fmt::format("{}: {}, {} on {}{}{}\n", side, report::printable(run.file),
                      report::printable(run.facts.at("kernel")), report::printable(run.facts.at("config")),
+                     run.bottleneck.empty() ? "" : ", limited by " + report::printable(run.bottleneck),
                      run.outputs_match.value_or(true) ? "" : ", with WRONG outputs");
 }
 
@@ -133,7 +148,7 @@ bool same_version(const Difference& difference) {
 
 std::string text_of(const Difference& difference) {
   const std::string moved = section("Stalls, in warp-cycles", difference.stalls) +
-                            section("Counters", difference.counters) +
+                            units_section(difference.units) + section("Counters", difference.counters) +
                             section("Source lines", difference.lines, false) +
                             (difference.same_kernel ? section("Instructions", difference.instructions, true)
                                                     : section("Opcodes", difference.opcodes, false));
@@ -159,6 +174,7 @@ report::Report difference_report(const Difference& difference) {
       .set("speedup", cycles.a && cycles.b ? Json(*cycles.a / *cycles.b) : Json())
       .set("config", json_of(difference.config))
       .set("stalls", json_of(difference.stalls))
+      .set("units", json_of(difference.units))
       .set("counters", json_of(difference.counters))
       .set("instructions", json_of(difference.instructions, nullptr))
       .set("lines", json_of(difference.lines, "source"))

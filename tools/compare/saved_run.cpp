@@ -86,8 +86,12 @@ SavedRun run_of(json report, const std::string& file) {
   for (const auto& [key, value] : report["resolved_config"].items()) run.config[key] = spelt(value);
   add_figures(report, "", run.figures);
   for (const auto& [key, group] : report.items()) {
-    if (group.is_object() && key != "resolved_config") add_figures(group, key + ".", run.figures);
+    // Two runs' bottlenecks or slowest lines need not be the same thing, so their numbers do not compare.
+    const bool counts = key != "resolved_config" && key != "bottleneck" && key != "slowest_line";
+    if (group.is_object() && counts) add_figures(group, key + ".", run.figures);
   }
+  for (const auto& [key, unit] : report["units"].items()) run.units[key] = unit.at("busy_pct");
+  if (!report["bottleneck"].is_null()) run.bottleneck = report["bottleneck"].at("key");
   if (!report["outputs_match"].is_null()) run.outputs_match = report["outputs_match"].get<bool>();
   for (const json& entry : report["instructions"]) run.instructions.push_back(instruction_of(entry));
   return run;

@@ -27,7 +27,9 @@ struct SavedRun {
   /// What was run, as text: "version", "config", "kernel", "kernel_sha256", "launch", "grid" and the like.
   std::map<std::string, std::string> facts;
   std::map<std::string, std::string> config;
-  Figures figures;  ///< every number but `host_seconds`: "cycles", "stalls.wait", "energy.total_uj"
+  Figures figures;         ///< what was counted: "cycles", "stalls.wait", "energy.total_uj"
+  Figures units;           ///< each one's `busy_pct`
+  std::string bottleneck;  ///< its `key`, or empty
   std::optional<bool> outputs_match;
   std::vector<SavedInstruction> instructions;
 };

@@ -6,6 +6,7 @@
 
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
+#include "models/launch/bundled.hpp"
 #include "tools/toolchain/folders.hpp"
 
 namespace fiber::study {
@@ -57,14 +58,14 @@ std::vector<std::vector<std::string>> combinations_of(const std::vector<Axis>& a
 std::string launch_named(const std::string& name, const TomlValue& blamed, std::string_view kind) {
   std::string beside = path_beside(blamed.place().file, name);
   if (is_file(beside)) return beside;
-  const std::string bundled = toolchain::data_path("workloads");
-  std::string file = (is_folder(beside) ? beside : bundled + "/" + name) + "/launch.toml";
-  if (is_file(file)) return file;
+  if (is_file(beside + "/launch.toml")) return beside + "/launch.toml";
   if (is_folder(beside)) blamed.fail("leads to " + beside + ", which has no launch.toml");
-  std::vector<std::string> known = names_in(bundled);
+  const std::string data_folder = toolchain::data_path("");
+  if (std::string bundled = launch::find_bundled(name, data_folder); !bundled.empty()) return bundled;
+  std::vector<std::string> known = launch::workload_names(data_folder);
   std::ranges::copy(names_in(path_beside(blamed.place().file, ".")), std::back_inserter(known));
   blamed.fail(fmt::format("needs the launch {}, which is neither beside the {} nor bundled{}", quote(name),
-                          kind, did_you_mean(name, known)));
+                          kind, did_you_mean(is_file(beside + ".toml") ? name + ".toml" : name, known)));
 }
 
 std::string config_named(const std::string& name, const std::string& file) {

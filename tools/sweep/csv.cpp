@@ -59,7 +59,7 @@ Fields fields_of(const Point& point, const Outcome& outcome, const Fields& keys)
   fields.push_back(outcome.outputs_match ? fmt::format("{}", *outcome.outputs_match) : "");
   for (const std::string& key : keys)
     fields.push_back(outcome.figures.contains(key) ? fmt::format("{}", outcome.figures.at(key)) : "");
-  fields.insert(fields.end(), {outcome.result, text_field(outcome.error)});
+  fields.insert(fields.end(), {text_field(outcome.bottleneck), outcome.result, text_field(outcome.error)});
   return fields;
 }
 
@@ -72,7 +72,7 @@ std::string sweep_csv(const Sweep& sweep, const std::vector<Outcome>& outcomes) 
   heading.insert(heading.end(), sweep.set_keys.begin(), sweep.set_keys.end());
   heading.insert(heading.end(), {"kernel", "status", "outputs_match"});
   heading.insert(heading.end(), keys.begin(), keys.end());
-  heading.insert(heading.end(), {"result", "error"});
+  heading.insert(heading.end(), {"bottleneck", "result", "error"});
   std::ranges::transform(heading, heading.begin(), text_field);
   std::string text = join(heading, ",") + "\n";
   for (std::size_t i = 0; i < outcomes.size(); ++i)

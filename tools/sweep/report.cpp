@@ -35,6 +35,7 @@ Json json_of(const Sweep& sweep, const Point& point, const Outcome& outcome) {
       .set("error", text_or_null(outcome.error))
       .set("result", text_or_null(outcome.result))
       .set("outputs_match", outcome.outputs_match)
+      .set("bottleneck", text_or_null(outcome.bottleneck))
       .set("cycles", Json());
   std::map<std::string, Json> groups;
   for (const auto& [key, figure] : outcome.figures) {
@@ -44,22 +45,6 @@ Json json_of(const Sweep& sweep, const Point& point, const Outcome& outcome) {
   }
   for (const auto& [name, group] : groups) row.set(name, group);
   return row;
-}
-
-/// A warp that issues, or that could have, is not stalled.
-std::string main_stall(const compare::Figures& figures) {
-  std::string name;
-  double most = 0;
-  double all = 0;
-  for (const auto& [key, count] : figures) {
-    std::string_view reason = key;
-    if (!consume(reason, "stalls.")) continue;
-    all += count;
-    if (count <= most || reason == "selected" || reason == "not_selected") continue;
-    most = count;
-    name = reason;
-  }
-  return name.empty() ? "" : fmt::format("{} {:.0f}%", name, 100 * most / all);
 }
 
 std::vector<std::string> cells_of(const Point& point, const Outcome& outcome) {
@@ -76,7 +61,7 @@ std::vector<std::string> cells_of(const Point& point, const Outcome& outcome) {
       cells.end(),
       {report::grouped(static_cast<std::uint64_t>(figures["cycles"])),
        report::grouped(static_cast<std::uint64_t>(figures["warp_instructions"])),
-       fmt::format("{:.1f}%", figures["tensor_utilisation_pct"]), main_stall(figures),
+       fmt::format("{:.1f}%", figures["tensor_utilisation_pct"]), printable(outcome.bottleneck),
        !outcome.outputs_match ? "unchecked" : (*outcome.outputs_match ? "match" : "DIFFER"), outcome.result});
   return cells;
 }
@@ -86,7 +71,7 @@ std::string table_text(const Sweep& sweep, const std::vector<Outcome>& outcomes)
   std::vector<std::string> heading{"launch", "config"};
   heading.insert(heading.end(), sweep.macros.begin(), sweep.macros.end());
   heading.insert(heading.end(), sweep.set_keys.begin(), sweep.set_keys.end());
-  heading.insert(heading.end(), {"cycles", "instructions", "tensor", "main stall", "outputs", "result"});
+  heading.insert(heading.end(), {"cycles", "instructions", "tensor", "bottleneck", "outputs", "result"});
   table.add(heading);
   for (std::size_t i = 0; i < outcomes.size(); ++i) table.add(cells_of(sweep.points[i], outcomes[i]));
   return table.text();

@@ -12,11 +12,13 @@ namespace {
 
 Outcome outcome_of(const std::string& key, compare::SavedRun run) {
   const bool passed = run.outputs_match.value_or(true);
+  for (const auto& [unit, busy_pct] : run.units) run.figures["units_busy_pct." + unit] = busy_pct;
   return {.status = passed ? ExitStatus::kOk : ExitStatus::kCheckFailed,
           .error = passed ? "" : "error: an output differs from its `expect`",
           .result = key,
           .kernel = run.facts["kernel"],
           .config = run.facts["config"],
+          .bottleneck = run.bottleneck,
           .figures = std::move(run.figures),
           .outputs_match = run.outputs_match};
 }

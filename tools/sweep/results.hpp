@@ -18,6 +18,7 @@ struct Outcome {
   std::string result;  ///< its key in the results folder
   std::string kernel;
   std::string config;
+  std::string bottleneck;
   compare::Figures figures;
   std::optional<bool> outputs_match;
 };

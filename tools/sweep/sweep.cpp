@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/base/definition.hpp"
+#include "models/base/files.hpp"
 #include "models/base/split_mix.hpp"
 #include "models/base/text.hpp"
 #include "models/config/load.hpp"
@@ -68,7 +69,12 @@ std::vector<Named> read_configs(const TomlValue* list) {
   for (const TomlValue& value : study::one_or_many(*list, kMostPoints)) {
     configs.push_back({name_in(value), study::config_named(value.text(), value.place().file)});
     const std::string objection = objection_to({configs.back()}, {});
-    if (!objection.empty()) value.fail("gives no machine\n  " + objection);
+    if (objection.empty()) continue;
+    const std::string file = value.text() + ".toml";
+    value.fail("gives no machine\n  " + objection +
+               (is_file(path_beside(value.place().file, file))
+                    ? "\n  hint: for the file, write " + quote(file)
+                    : ""));
   }
   return configs;
 }
