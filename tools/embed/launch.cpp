@@ -1,4 +1,6 @@
+#include <cfenv>
 #include <fiber/launch.hpp>
+#include <limits>
 
 #include "models/base/files.hpp"
 #include "models/base/text.hpp"
@@ -34,6 +36,14 @@ isa::Listing listing_of(const launch::Launch& launch) {
 }
 
 }  // namespace
+
+void require_ieee_arithmetic() {
+  const volatile float tiny = std::numeric_limits<float>::denorm_min();
+  if (tiny + tiny != 0 && std::fegetround() == FE_TONEAREST) return;
+  throw InputError({},
+                   "this thread flushes subnormals, or does not round to nearest, so outputs would be wrong\n"
+                   "  hint: link without -ffast-math and -Ofast, or first call std::fesetenv(FE_DFL_ENV)");
+}
 
 Result result_of(const hw::SimulationResult& simulated) {
   Result result{.cycles = simulated.stats.cycles, .ctas = simulated.timed_ctas};

@@ -1,3 +1,9 @@
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
+
+#include <cfenv>
+
 #include "tb/program/program.hpp"
 #include "tb/unit/embed/small_launch.hpp"
 
@@ -50,6 +56,21 @@ TEST(EmbeddedLaunch, ExpectsWhatAnotherLaunchLeaves) {
   EXPECT_GT(launch.mismatches().at("y"), 0);
   launch.run_functional();
   EXPECT_EQ(launch.mismatches().at("y"), 0);
+}
+
+TEST(EmbeddedLaunch, RefusesAHostModeThatWouldChangeItsOutputs) {
+  Launch launch = small_launch(1);
+  const auto expect_refusal_until_reset = [&] {
+    expect_error([&] { launch.run_functional(); }, Error::Kind::kBadInput, "FE_DFL_ENV");
+    std::fesetenv(FE_DFL_ENV);
+    EXPECT_NO_THROW(launch.run_functional());
+  };
+  std::fesetround(FE_UPWARD);
+  expect_refusal_until_reset();
+#ifdef __SSE__
+  _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+  expect_refusal_until_reset();
+#endif
 }
 
 TEST(EmbeddedLaunch, NamesTheCauseOfAFailure) {
