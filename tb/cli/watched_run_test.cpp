@@ -166,6 +166,23 @@ TEST_F(Seeing, NamesTheUnitOrTheWaitThatLimitsAKernel) {
   EXPECT_TRUE(report({"run", ".", "--functional"}).at("bottleneck").is_null());
 }
 
+TEST_F(Seeing, TellsApartCausesThatShareAKey) {
+  const auto name = [&](const std::string& silicon_case) {
+    return report({"run", FIBER_SOURCE_DIR "/tb/silicon/" + silicon_case})["bottleneck"]["name"]
+        .get<std::string>();
+  };
+  EXPECT_THAT(name("micro_dfma_throughput"), HasSubstr("FP64"));
+  EXPECT_EQ(name("micro_hmma_throughput"), "Tensor cores");
+  EXPECT_THAT(name("micro_mbarrier_ping_pong"), HasSubstr("mbarriers"));
+  EXPECT_EQ(name("micro_ldg_l2_latency"), "Latency of global memory");
+}
+
+TEST_F(Seeing, SaysHowToTraceAFaultThatCameBeforeTheTiming) {
+  put_kernel("LDG.E R1, [RZ.64]", 32);
+  EXPECT_THAT(fiber({"run", ".", "--busy-chip", "--trace", "t.json"}).err, HasSubstr("With --idle-chip"));
+  EXPECT_THAT(fiber({"run", ".", "--idle-chip", "--trace", "t.json"}).err, HasSubstr("up to the fault"));
+}
+
 TEST_F(Seeing, QuotesTheSlowestLineOrSaysWhyNot) {
   put_conflicts("k.cu");
   EXPECT_THAT(fiber({"run", "."}).out, HasSubstr("k.cu was not found"));
@@ -324,6 +341,7 @@ TEST_F(Seeing, RefusesBadOptionsBeforeTheRun) {
                                  {"run", ".", "--html", "p.html", "--functional"},
                                  {"run", ".", "--html", "t.json", "--trace", "t.json"},
                                  {"run", ".", "--trace", "k.fasm"},
+                                 {"run", ".", "--trace", "-"},
                                  {"run", ".", "--html", "no/p.html"}})
     EXPECT_EQ(fiber(words).status, 2) << words[2];
   EXPECT_FALSE(is_file(path("t.json")));

@@ -38,9 +38,8 @@ void simulate_traced(Run& run, const RunOptions& options, profile::Profile* prof
       run.simulate(nullptr, &watcher);
     } catch (const KernelFault& error) {
       if (trace.cycles() == 0) {
-        fmt::print(stderr,
-                   "There is no trace: the fault came before any CTA was timed. With --set chip.sms=1, all "
-                   "are.\n");
+        fmt::print(stderr, "There is no trace: the fault came before any CTA was timed. With {}, all are.\n",
+                   run.result().busy_chip ? "--idle-chip" : "--set chip.sms=1");
         throw;
       }
       fault = std::current_exception();
@@ -58,6 +57,8 @@ void simulate_traced(Run& run, const RunOptions& options, profile::Profile* prof
 }  // namespace
 
 void simulate_watched(Run& run, const RunOptions& options) {
+  if (options.html_file == "-" || options.trace_file == "-")
+    throw InputError({}, "--html and --trace write files, and only --json takes '-' for standard output");
   profile::Profile profile(run.grid().program);
   const bool wants_page = !options.html_file.empty();
   if (options.trace_file.empty()) {

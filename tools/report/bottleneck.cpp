@@ -20,7 +20,7 @@ struct Wait {
   std::string_view advice;
 };
 
-Wait wait_of(hw::Stall reason) {
+Wait wait_of(hw::Stall reason, const hw::Stats& stats) {
   using enum hw::Stall;
   switch (reason) {
     case kSelected:
@@ -30,6 +30,8 @@ Wait wait_of(hw::Stall reason) {
       return {"Latency of shared memory or special functions",
               "Start them earlier, avoid bank conflicts, or run more warps."};
     case kLongScoreboard:
+      if (stats.busy[static_cast<unsigned>(hw::Unit::kMbarriers)][0] != 0)
+        return {"Waits for mbarriers or global memory", "Start sooner what they wait for, or add stages."};
       return {"Latency of global memory", "Keep more loads or copies under way, or run more warps."};
     case kMathPipeThrottle:
       return {"Bursts on one pipe", "Mix the kinds of work, so that warps do not all want one pipe at once."};
@@ -46,7 +48,7 @@ Wait wait_of(hw::Stall reason) {
     case kNoInstruction:
       return {"Waits for instructions", "Warps are starting, jump often, or outrun the instruction caches."};
     case kConstantMiss: return {"Misses in the constant cache", "Read fewer lines of constants."};
-    case kDrain: return {"Stores under way at exit", "Store earlier, or give each CTA more work."};
+    case kDrain: return {"Accesses under way at exit", "Make them earlier, or give each CTA more work."};
     case kGroupMatrix: return {"Waits for the warpgroup", "Let its four warps reach each product together."};
     case kSleeping: return {"NANOSLEEP", "Sleep for less."};
     case kRemoteOperand:
@@ -55,6 +57,14 @@ Wait wait_of(hw::Stall reason) {
     case kSetFiberNum: return {"SETFIBERNUM", "Use fewer and longer phases."};
   }
   return {};
+}
+
+/// Where FP64 goes through the tensor cores' port, it may be most of their load.
+void name_fp64(UnitLoad& tensor, std::string_view advice, const hw::Stats& stats) {
+  const auto& busy = stats.busy[static_cast<unsigned>(hw::Unit::kTensor)];
+  if (2 * stats.tensor_active_cycles >= std::reduce(busy.begin(), busy.end())) return;
+  tensor.name = "FP64, in the tensor cores' pipe";
+  tensor.advice = advice;
 }
 
 std::string cause_within(const UnitLoad& unit, const std::vector<UnitLoad>& loads, const hw::Stats& stats) {
@@ -72,6 +82,8 @@ std::string cause_within(const UnitLoad& unit, const std::vector<UnitLoad>& load
 
 Bottleneck bottleneck_of(const config::Config& config, const hw::Stats& stats) {
   std::vector<UnitLoad> loads = unit_loads(config, stats);
+  name_fp64(*std::ranges::find(loads, "tensor", &UnitLoad::key),
+            std::ranges::find(loads, "fp64", &UnitLoad::key)->advice, stats);
   std::ranges::stable_sort(loads, std::greater(), &UnitLoad::busiest_pct);
   const UnitLoad& busiest = loads[0];
   if (busiest.busiest_pct >= kSaturatedPct) {
@@ -102,7 +114,7 @@ Bottleneck bottleneck_of(const config::Config& config, const hw::Stats& stats) {
   waits[static_cast<unsigned>(hw::Stall::kSelected)] = waits[static_cast<unsigned>(hw::Stall::kNotSelected)] =
       0;
   const auto longest = std::ranges::max_element(waits);
-  const Wait wait = wait_of(static_cast<hw::Stall>(longest - waits.begin()));
+  const Wait wait = wait_of(static_cast<hw::Stall>(longest - waits.begin()), stats);
   const std::string_view key = std::ranges::max(hw::counters_of(waits), {}, &hw::Counter::value).key;
   const double share = 100 * static_cast<double>(*longest) / warp_cycles;
   return {"wait",

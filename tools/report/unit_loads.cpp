@@ -103,7 +103,7 @@ std::vector<UnitLoad> unit_loads(const config::Config& config, const hw::Stats& 
       load("l2_read_link", "Link from L2", alone(memory.read_link),
            "Use each loaded byte more often, from shared memory or L1."),
       load("l2_write_link", "Link to L2", alone(memory.write_link),
-           "Write less, in whole sectors, and gather atomics inside the SM."),
+           "Write less, in whole sectors: spill fewer registers, and gather atomics inside the SM."),
       load("l2_slices", "L2 slices", {memory.slices, std::max(memory.slices, memory.busiest_slice)},
            "Ask L2 for less, and spread atomics over more addresses."),
       load("dram", "DRAM", alone(memory.dram), "Only fewer bytes will make it faster."),
