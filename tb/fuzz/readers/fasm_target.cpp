@@ -48,6 +48,8 @@ class FasmTarget : public Target {
       const std::string input = input_of(one, "//", one.launch.kernel);
       mutator_.learn(input);
       if (input.size() <= kLongestSeed) seeds_.push_back(input);
+      const std::string blank = path_beside(one.launch.file, "blank.fasm");
+      if (is_file(blank)) seeds_.push_back(input_of(one, "//", blank));
     }
   }
 
@@ -55,9 +57,13 @@ class FasmTarget : public Target {
 
   void mutate(std::string& input, Random& random) const override {
     auto [head, body] = head_and_body(input);
-    switch (random() % 5) {
+    switch (random() % 6) {
       case 0: insert_line(body, "  " + invent_statement(random), random); break;
-      case 1: edit_statement(body, random); break;
+      case 1:
+        for (unsigned count = 1 + random() % 4; count > 0; --count)
+          body.insert(body.rfind("\nend:") + 1, "  " + invent_statement(random) + "\n");
+        break;
+      case 2: edit_statement(body, random); break;
       default: mutator_.mutate(body, random);
     }
     input = head + body;

@@ -24,6 +24,15 @@ std::string option(char** arguments, std::string_view name) {
   return "";
 }
 
+/// Long ones are drawn less often, so that each takes about as much of the time.
+const std::string& any_seed(fiber::fuzz::Random& random) {
+  constexpr std::size_t kShortBytes = 500;
+  while (true) {
+    const std::string& seed = fiber::fuzz::any_of(seeds, random);
+    if (fiber::fuzz::one_in(1 + seed.size() / kShortBytes, random)) return seed;
+  }
+}
+
 /// libFuzzer's own limit is on the wall's clock, which says little on a busy host.
 void stop(std::uint64_t spent) {
   fmt::print(stderr, "stat::cpu_seconds: {}\nstat::refused: {}\nstat::faulted: {}\nstat::passed: {}\n", spent,
@@ -62,8 +71,8 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std
   fiber::fuzz::Random random(seed);
   // libFuzzer favours the descendants of the quickest seeds, and would starve the rest.
   constexpr unsigned kTurnsForASeed = 6;
-  std::string input = fiber::fuzz::one_in(kTurnsForASeed, random) ? fiber::fuzz::any_of(seeds, random)
-                                                                  : std::string(data, size);
+  std::string input =
+      fiber::fuzz::one_in(kTurnsForASeed, random) ? any_seed(random) : std::string(data, size);
   target->mutate(input, random);
   return input.copy(data, room);
 }
