@@ -36,10 +36,15 @@ Instance::Instance(const TwinDesign& design, unsigned index, std::unique_ptr<Cir
       result_(result),
       expected_(design.ports.outputs.back().end_word()) {}
 
-void Instance::follow(const UnitCycle& model) {
-  step(model);
-  if (agrees_with(model)) return;
-  for (const Difference& difference : list_differences()) record(mismatch_of(difference));
+void Instance::follow(const UnitCycle& model, Cycle cycles) {
+  for (const Cycle end = cycles_ + cycles; cycles_ != end;) {
+    step(model);
+    if (!agrees_with(model)) {
+      for (const Difference& difference : list_differences()) record(mismatch_of(difference));
+    } else if (cycles_ != end && circuit_->is_at_rest()) {
+      cycles_ = end;
+    }
+  }
 }
 
 void Instance::drive(const UnitCycle& model) {

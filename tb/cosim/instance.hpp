@@ -31,12 +31,13 @@ class Instance {
   Instance(const TwinDesign& design, unsigned index, std::unique_ptr<Circuit> circuit, DontCares inputs,
            UnitResult& result);
 
-  /// Runs a cycle, and compares the circuit's outputs with `model`'s.
-  void follow(const UnitCycle& model);
+  /// Runs that many like cycles, and compares the circuit's outputs with `model`'s.
+  void follow(const UnitCycle& model, Cycle cycles = 1);
 
   /// Likewise, for a circuit whose outputs will be used. Throws IllegalAnswer unless they are safe to use.
   void drive(const UnitCycle& model);
 
+  [[nodiscard]] unsigned index() const { return index_; }
   [[nodiscard]] const std::uint32_t* outputs() const { return outputs_; }
   [[nodiscard]] bool has_departed() const { return departed_; }
   [[nodiscard]] Circuit& circuit() const { return *circuit_; }

@@ -156,6 +156,7 @@ class DataStore {
     return &copy;
   }
 
+  [[nodiscard]] std::size_t size() const { return used_; }
   void start_over() { used_ = 0; }
 
  private:

@@ -23,6 +23,9 @@ class Circuit {
   /// Ends the last cycle with a clock edge, and settles the next on `inputs()`.
   virtual Failures step() = 0;
 
+  /// Whether more steps on the same inputs are known to change nothing, and to fail no assertion.
+  [[nodiscard]] virtual bool is_at_rest() const { return false; }
+
   /// A Verilated circuit writes which of its lines have run, in Verilator's format.
   virtual void write_coverage(const char* /*path*/) {}
 };

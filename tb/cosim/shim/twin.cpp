@@ -86,6 +86,8 @@ class Instance final : public Circuit {
     return failures;
   }
 
+  [[nodiscard]] bool is_at_rest() const override { return at_rest_; }
+
 #if VM_COVERAGE
   void write_coverage(const char* path) override { context_.coveragep()->write(path); }
 #endif
