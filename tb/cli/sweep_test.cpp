@@ -218,6 +218,7 @@ TEST_F(Sweep, RefusesABadFileBeforeAnyWork) {
   write("my.toml", "launches = 'load'");
   EXPECT_THAT(run({"sweep", "my.toml", "-o", "load/k.fasm"}).err, HasSubstr("would replace it"));
   EXPECT_THAT(run({"sweep", "my.toml", "-o", "-"}).err, HasSubstr("only --json takes '-'"));
+  EXPECT_THAT(run({"sweep", "my.toml", "--shard=1/2", "-o", "all.csv"}).err, HasSubstr("excludes"));
   EXPECT_THAT(run({"sweep", "my.toml", "--shard=0/2"}).err, HasSubstr("from 1 to N"));
   EXPECT_FALSE(is_folder(path("my.results")));
 }

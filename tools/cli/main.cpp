@@ -237,7 +237,8 @@ void add_sweep(CommandLine& line) {
       line.add("sweep", "Run a grid of launches and configs, or resume it", sweep_command);
   flags.add_option("SWEEP", options.file, "A TOML file with `launches`, `configs` and a table `set`")
       ->required();
-  flags.add_option("-o,--output", options.csv_file, "Write a row for each point")->type_name("CSV");
+  CLI::Option* csv =
+      flags.add_option("-o,--output", options.csv_file, "Write a row for each point")->type_name("CSV");
   flags
       .add_option("--results", options.results_folder,
                   "Keep the points' reports here; by default ./NAME.results")
@@ -261,7 +262,7 @@ void add_sweep(CommandLine& line) {
       ->needs(slurm);
   flags.add_option("--shard", options.shard, "Run only every Nth point, from the Ith")
       ->type_name("I/N")
-      ->excludes(slurm);
+      ->excludes(slurm, csv);
 }
 
 void add_compare(CommandLine& line) {

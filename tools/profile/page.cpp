@@ -23,7 +23,18 @@ constexpr std::string_view kStyle =
 #include "page.css.inc"
     ;
 constexpr std::string_view kScript =
-#include "page.js.inc"
+// In this order.
+// clang-format off
+#include "script/data.js.inc"
+#include "script/pieces.js.inc"
+#include "script/list.js.inc"
+#include "script/code.js.inc"
+#include "script/summary.js.inc"
+#include "script/timeline.js.inc"
+#include "script/registers.js.inc"
+#include "script/counters.js.inc"
+#include "script/main.js.inc"
+    // clang-format on
     ;
 
 /// For the instructions that the report lists, and in its order.

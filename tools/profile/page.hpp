@@ -7,7 +7,8 @@
 
 namespace fiber::profile {
 
-/// One self-contained HTML page about a timed run. page.js draws it from the data that this puts in.
+/// One self-contained HTML page about a timed run. The files in script/ draw it from the data that this puts
+/// in.
 std::string run_page(const report::RunResult& run, const Profile& profile);
 
 }  // namespace fiber::profile

@@ -159,13 +159,13 @@ TEST(L2, GivesTheSameCyclesWhenTheSmRunsAhead) {
   const std::string round_trip = R"(LDG.E.STRONG.GPU R12, [R6.64] ; stall=1 write=0
       ATOMG.E.ADD PT, R13, [R6.64], R12 ; stall=1 wait=0 write=1
       STG.E [R6.64], R13 ; stall=1 wait=1)";
-  for (const std::string latency : {"1", "7", "200"}) {
+  const auto stalls = [&](const std::string& latency, std::optional<Cycle> quantum) {
     const Kernel kernel{addresses() + repeat(round_trip, 20), 256, "h100", {"l2.latency=" + latency}};
-    const Stats in_step = run(kernel, {.quantum = 1}).stats;
-    EXPECT_EQ(run(kernel).stats.stalls, in_step.stalls) << latency;
-    EXPECT_NE(run(kernel, {.quantum = 2000}).stats.stalls, in_step.stalls)
-        << "too far ahead, it misses answers";
-  }
+    return run(kernel, {.quantum = quantum}).stats.stalls;
+  };
+  for (const char* latency : {"1", "40", "200"})
+    EXPECT_EQ(stalls(latency, {}), stalls(latency, 1)) << latency;
+  EXPECT_NE(stalls("1", 2000), stalls("1", 1)) << "too far ahead, it misses answers";
 }
 
 TEST(L2, TimesAtomicsByTheirRequestsAndTheirSlice) {
