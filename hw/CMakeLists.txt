@@ -7,7 +7,3 @@ list(FILTER cycle EXCLUDE REGEX "/(l2|memory_port)\\.cpp$")
 set_source_files_properties(${cycle} PROPERTIES UNITY_GROUP cycle)
 set_target_properties(fiber_hw PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_compile_options(fiber_hw PRIVATE $<$<CONFIG:Release>:-O3>)
-
-# Never built: it gives editors and clang-tidy a command for each of those files.
-add_library(fiber_hw_files OBJECT EXCLUDE_FROM_ALL ${cycle})
-fiber_target_defaults(fiber_hw_files)

@@ -154,8 +154,9 @@ TEST(Vector, AnF16FmaIsRoundedOnce) {
   EXPECT_EQ(result, filled(0x68016800));
 }
 
-void expect_mma_equals_scalar(TensorArithmetic arithmetic, const MmaShape& shape, MmaFragments tile) {
-  MmaFragments expected = tile;
+void expect_mma_equals_scalar(TensorArithmetic arithmetic, const MmaShape& shape, const MmaFragments& given) {
+  MmaFragments tile = given;
+  MmaFragments expected = given;
   scalar_mma(arithmetic, shape, expected.operands(shape));
   mma(arithmetic, shape, tile.operands(shape));
   ASSERT_EQ(tile.c, expected.c);
