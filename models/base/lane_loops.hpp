@@ -5,6 +5,13 @@
 
 #include "models/base/lanes.hpp"
 
+/// Before a loop whose vectors are the same or apart, but never overlap: it saves a check for that.
+#ifdef __clang__
+#define FIBER_LANES_ARE_INDEPENDENT
+#else
+#define FIBER_LANES_ARE_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 namespace fiber {
 
 /// The vector whose lane i is `value(i)`.
@@ -59,7 +66,7 @@ inline Lanes select(LaneMask mask, const Lanes& chosen, const Lanes& other) {
 
 /// In the host's widest vectors, which a plain assignment does not use.
 inline void copy_lanes(Lanes& to, const Lanes& from) {
-#pragma GCC ivdep
+  FIBER_LANES_ARE_INDEPENDENT
   for (unsigned lane = 0; lane < kLanes; ++lane) to[lane] = from[lane];
 }
 

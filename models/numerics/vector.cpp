@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "models/base/lane_loops.hpp"
+
 namespace fiber::numerics {
 namespace {
 
@@ -17,7 +19,7 @@ constexpr auto kOne = static_cast<Word>(kF32.one());
 
 template <class Operation, class... Sources>
 void map_lanes(Lanes& result, Operation operation, const Sources&... sources) {
-#pragma GCC ivdep
+  FIBER_LANES_ARE_INDEPENDENT
   for (unsigned i = 0; i < kLanes; ++i) result[i] = operation(sources[i]...);
 }
 

@@ -82,7 +82,7 @@ inline void set_outcome(const Instruction& in, Context& context, LaneMask outcom
 template <class Change>
 const Lanes& changed(const Context& context, const Lanes& value, Change change) {
   Lanes& result = context.temporary();
-#pragma GCC ivdep
+  FIBER_LANES_ARE_INDEPENDENT
   for (unsigned lane = 0; lane < kLanes; ++lane) result[lane] = change(value[lane]);
   return result;
 }
