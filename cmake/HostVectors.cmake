@@ -1,4 +1,4 @@
-# On x86 the simulator is about twice as fast with AVX2, FMA and BMI, and gives the same results.
+# On x86 the simulator is much faster with AVX2, FMA and BMI, and gives the same results.
 include(CheckCXXSourceRuns)
 if(NOT CMAKE_CROSSCOMPILING)
   check_cxx_source_runs([[int main() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&

@@ -66,6 +66,7 @@ Shape coordinates_of(std::uint64_t index, const Shape& shape) {
 long double element(const DataType& type, std::span<const std::uint8_t> bytes, std::uint64_t index) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, &bytes[index * type.bytes], type.bytes);
+  if (type.format == numerics::kF32) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
   if (type.format) return std::bit_cast<double>(numerics::convert(numerics::kF64, *type.format, bits));
   if (!type.is_signed_integer()) return bits;
   const unsigned unused = 64 - 8 * type.bytes;

@@ -28,6 +28,10 @@ Comparison compare(const Buffer& buffer, const Expectation& expect, std::span<co
   if (result.bit_exact) return result;
   long double worst = 0;
   for (std::uint64_t i = 0; i < result.elements; ++i) {
+    const auto bytes_of = [&](std::span<const std::uint8_t> all) {
+      return all.subspan(i * buffer.type.bytes, buffer.type.bytes);
+    };
+    if (std::ranges::equal(bytes_of(got), bytes_of(expect.bytes))) continue;
     const long double value = element(buffer.type, got, i);
     const long double wanted = element(buffer.type, expect.bytes, i);
     const long double outside = excess(value, wanted, expect);
