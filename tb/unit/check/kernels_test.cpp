@@ -10,7 +10,7 @@
 #include "models/launch/inputs.hpp"
 
 namespace fiber::check::test {
-namespace {
+namespace kernels_test {
 
 using testing::HasSubstr;
 
@@ -73,5 +73,5 @@ TEST(Kernels, KeepTheirCycles) {
   EXPECT_EQ(checker.summary().ctas, plain.ctas.count());
 }
 
-}  // namespace
+}  // namespace kernels_test
 }  // namespace fiber::check::test

@@ -5,7 +5,7 @@
 #include "tb/unit/check/planted.hpp"
 
 namespace fiber::check::test {
-namespace {
+namespace races_test {
 
 /// It lets other wefts go first, with time and without.
 const std::string kLate = "NANOSLEEP 0x800\nNANOSLEEP 0x800\n";
@@ -240,5 +240,5 @@ TEST(SharedRaces, CopiesLastUntilTheyAreAwaited) {
         kSharedRace, 1}});
 }
 
-}  // namespace
+}  // namespace races_test
 }  // namespace fiber::check::test

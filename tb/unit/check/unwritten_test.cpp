@@ -5,7 +5,7 @@
 #include "tb/unit/check/planted.hpp"
 
 namespace fiber::check::test {
-namespace {
+namespace unwritten_test {
 
 const std::string kStore = "STG.E [R6.64], R8\n";
 const std::string kLowLanes = "ISETP.LT.AND P0, PT, R2, 0x40, PT\n";
@@ -74,5 +74,5 @@ TEST(Unwritten, FollowsFibersState) {
         8}});
 }
 
-}  // namespace
+}  // namespace unwritten_test
 }  // namespace fiber::check::test

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace allocate_registers_test {
 
 const PassCase kCases[] = {
     {"LanesThatRunAheadSpareTheUniformRegistersOfTheRest",
@@ -31,5 +31,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("AllocateRegisters", kCases);
 
-}  // namespace
+}  // namespace allocate_registers_test
 }  // namespace fiber::compiler

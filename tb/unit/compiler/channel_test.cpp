@@ -13,7 +13,7 @@
 #include "tools/toolchain/process.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace channel_test {
 
 class Channel : public testing::Test {
  protected:
@@ -88,5 +88,5 @@ TEST_F(Channel, MisuseDoesNotCompile) {
   for (const auto& [code, cause] : kCases) EXPECT_THAT(messages, testing::HasSubstr(cause)) << code;
 }
 
-}  // namespace
+}  // namespace channel_test
 }  // namespace fiber::compiler

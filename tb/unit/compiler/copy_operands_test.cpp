@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace copy_operands_test {
 
 const std::vector<Pass> kCopy{rename_webs, [](Function& function) { copy_operands(function, 32); }};
 
@@ -33,5 +33,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("CopyOperands", kCases);
 
-}  // namespace
+}  // namespace copy_operands_test
 }  // namespace fiber::compiler

@@ -17,7 +17,7 @@
 #include "tools/toolchain/folders.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace cuda_test {
 
 using testing::HasSubstr;
 using testing::StartsWith;
@@ -227,5 +227,5 @@ TEST(CompileCommand, RefusesBadInputBeforeItNeedsNvcc) {
   }
 }
 
-}  // namespace
+}  // namespace cuda_test
 }  // namespace fiber::compiler

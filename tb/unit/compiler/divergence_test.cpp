@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace divergence_test {
 
 constexpr isa::Architecture kHopper = isa::Architecture::kSm90a;
 
@@ -119,5 +119,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("Divergence", kCases);
 
-}  // namespace
+}  // namespace divergence_test
 }  // namespace fiber::compiler

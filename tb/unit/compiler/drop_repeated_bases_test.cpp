@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace drop_repeated_bases_test {
 
 constexpr isa::Architecture kHopper = isa::Architecture::kSm90a;
 
@@ -43,5 +43,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("DropRepeatedBases", kCases);
 
-}  // namespace
+}  // namespace drop_repeated_bases_test
 }  // namespace fiber::compiler

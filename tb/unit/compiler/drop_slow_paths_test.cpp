@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace drop_slow_paths_test {
 
 const PassCase kCases[] = {
     {"LanesThatAreTogetherNeedNoTest",
@@ -57,5 +57,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("DropSlowPaths", kCases);
 
-}  // namespace
+}  // namespace drop_slow_paths_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace drop_unused_bytes_test {
 
 const PassCase kCases[] = {
     {"AFlagForgetsWhatItsRegisterHeld",
@@ -49,5 +49,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("DropUnusedBytes", kCases);
 
-}  // namespace
+}  // namespace drop_unused_bytes_test
 }  // namespace fiber::compiler

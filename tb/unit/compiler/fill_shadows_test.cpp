@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace fill_shadows_test {
 
 const std::vector<Pass> kFillShadows{rename_webs, [](Function& function) { fill_shadows(function, 16); }};
 
@@ -24,5 +24,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("FillShadows", kCases);
 
-}  // namespace
+}  // namespace fill_shadows_test
 }  // namespace fiber::compiler

@@ -5,7 +5,7 @@
 #include "tools/compiler/window_layout.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace fit_phases_test {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -99,5 +99,5 @@ TEST(WindowLayout, FillsHolesAndGivesSubpartitionsTheirOwnLayoutsIfNeedBe) {
   EXPECT_FALSE(lay_out_windows({16}, taken_in(tensors, 0)));
 }
 
-}  // namespace
+}  // namespace fit_phases_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace fold_reads_test {
 
 const std::vector<Pass> kFoldReads{rename_webs, fold_reads};
 
@@ -61,5 +61,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("FoldReads", kCases);
 
-}  // namespace
+}  // namespace fold_reads_test
 }  // namespace fiber::compiler

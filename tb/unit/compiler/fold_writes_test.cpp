@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace fold_writes_test {
 
 const std::vector<Pass> kFoldWrites{rename_webs, fold_writes};
 
@@ -33,5 +33,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("FoldWrites", kCases);
 
-}  // namespace
+}  // namespace fold_writes_test
 }  // namespace fiber::compiler

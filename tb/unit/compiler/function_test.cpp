@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace function_test {
 
 const PassCase kCases[] = {
     {"CallsAreInlined",
@@ -69,5 +69,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("Function", kCases);
 
-}  // namespace
+}  // namespace function_test
 }  // namespace fiber::compiler

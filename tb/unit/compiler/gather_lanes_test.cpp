@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace gather_lanes_test {
 
 const PassCase kCases[] = {
     {"APathSetsItsViewAgainAfterOthersMayHaveRun",
@@ -53,5 +53,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("GatherLanes", kCases);
 
-}  // namespace
+}  // namespace gather_lanes_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace hoist_loads_test {
 
 const std::vector<Pass> kHoist{rename_webs, [](Function& function) { hoist_loads(function, 32); }};
 
@@ -39,5 +39,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("HoistLoads", kCases);
 
-}  // namespace
+}  // namespace hoist_loads_test
 }  // namespace fiber::compiler

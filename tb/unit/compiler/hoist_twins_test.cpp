@@ -3,7 +3,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace hoist_twins_test {
 
 const PassCase kCases[] = {
     {"AStepOnBothSidesMovesAboveTheBranch",
@@ -51,5 +51,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("HoistTwins", kCases);
 
-}  // namespace
+}  // namespace hoist_twins_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace hold_products_test {
 
 constexpr isa::Architecture kHopper = isa::Architecture::kSm90a;
 
@@ -48,5 +48,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("HoldProducts", kCases);
 
-}  // namespace
+}  // namespace hold_products_test
 }  // namespace fiber::compiler

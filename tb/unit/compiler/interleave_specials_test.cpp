@@ -7,7 +7,7 @@
 #include "tb/unit/compiler/support.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace interleave_specials_test {
 
 constexpr const char* kAProduct =
     "HGMMA.64x8x16.F32 R56, gdesc[URZ], RZ, !UPT, gsb0\nWARPGROUP.DEPBAR.LE gsb0, 0x0\n";
@@ -59,5 +59,5 @@ TEST(InterleaveSpecials, AShortRunAndAKernelWithoutProductsStayAsTheyAre) {
   EXPECT_EQ(interleaved_letters(exponentials_in_bursts(24)), std::string(24, 'f') + std::string(24, 'M'));
 }
 
-}  // namespace
+}  // namespace interleave_specials_test
 }  // namespace fiber::compiler

@@ -4,7 +4,7 @@
 #include "tools/compiler/phases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace lighten_test {
 
 void recompute(Function& function) { recompute_at_uses(function, launch_blocks(function), File::kVector, 2); }
 void schedule_for_two(Function& function) { schedule_for_pressure(function, launch_blocks(function), 2); }
@@ -53,5 +53,5 @@ const PassCase kCases[] = {
 
 const PassSuite kSuite("Lighten", kCases);
 
-}  // namespace
+}  // namespace lighten_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace limit_registers_test {
 
 constexpr isa::Architecture kHopper = isa::Architecture::kSm90a;
 
@@ -25,5 +25,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("LimitRegisters", kCases);
 
-}  // namespace
+}  // namespace limit_registers_test
 }  // namespace fiber::compiler

@@ -8,7 +8,7 @@
 #include "tools/compiler/compile.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace listings_test {
 
 using testing::ContainsRegex;
 using testing::HasSubstr;
@@ -95,5 +95,5 @@ TEST(W4a16, WithoutASetItDeadlocks) {
   }
 }
 
-}  // namespace
+}  // namespace listings_test
 }  // namespace fiber::compiler

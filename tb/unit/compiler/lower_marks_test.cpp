@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace lower_marks_test {
 
 const std::vector<Pass> kLower{rename_webs, lower, remove_dead_code};
 
@@ -17,5 +17,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("LowerMarks", kCases);
 
-}  // namespace
+}  // namespace lower_marks_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace operand_budget_test {
 
 const std::vector<Pass> kFit{rename_webs, [](Function& function) { fit_operands(function, 10); }};
 const std::vector<Pass> kFold{rename_webs, fold_reads};
@@ -24,5 +24,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("OperandBudget", kCases);
 
-}  // namespace
+}  // namespace operand_budget_test
 }  // namespace fiber::compiler

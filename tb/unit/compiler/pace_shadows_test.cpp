@@ -7,7 +7,7 @@
 #include "tools/compiler/compile.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace pace_shadows_test {
 
 /// Steps of 16 products, 4 As by 4 Bs. Each step begins with a clump that loads its As and computes its Bs.
 std::string clumped(unsigned steps) {
@@ -79,5 +79,5 @@ TEST(PaceShadows, ItTakesNoMoreRegistersThanTheLaunchBoundsLeave) {
   EXPECT_LE(compiled(body, kThreads).registers, kRegistersOfEach);
 }
 
-}  // namespace
+}  // namespace pace_shadows_test
 }  // namespace fiber::compiler

@@ -3,7 +3,7 @@
 #include "tools/compiler/compile.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace passes_test {
 
 using testing::HasSubstr;
 
@@ -69,5 +69,5 @@ TEST(Refusals, NameTheirCause) {
             "");
 }
 
-}  // namespace
+}  // namespace passes_test
 }  // namespace fiber::compiler

@@ -8,7 +8,7 @@
 #include "tools/toolchain/folders.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace phases_test {
 
 using testing::HasSubstr;
 using Values = std::vector<std::uint32_t>;
@@ -194,5 +194,5 @@ INSTANTIATE_TEST_SUITE_P(Compiler, CudaNative,
                          testing::Values(isa::Architecture::kSm80, isa::Architecture::kSm90a),
                          [](const auto& test) { return std::string(isa::name_of(test.param)); });
 
-}  // namespace
+}  // namespace phases_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace place_operands_test {
 
 const std::vector<Pass> kPlace{rename_webs, [](Function& function) { place_operands(function, 32); }};
 const std::vector<Pass> kPlaceWithNothingToSpare{rename_webs,
@@ -76,5 +76,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("PlaceOperands", kCases);
 
-}  // namespace
+}  // namespace place_operands_test
 }  // namespace fiber::compiler

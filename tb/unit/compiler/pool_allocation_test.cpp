@@ -4,7 +4,7 @@
 #include "tools/compiler/compile.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace pool_allocation_test {
 
 using testing::AllOf;
 using testing::ContainsRegex;
@@ -190,5 +190,5 @@ TEST(ResetBits, ATensorStartsEmptyInAnEarlierOnesRegisters) {
               Not(HasSubstr("SET.EMPTY")));
 }
 
-}  // namespace
+}  // namespace pool_allocation_test
 }  // namespace fiber::compiler

@@ -4,7 +4,7 @@
 #include "tb/unit/compiler/marked_code.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace pool_analysis_test {
 
 using marks::Kind;
 using testing::ElementsAre;
@@ -160,5 +160,5 @@ TEST(LocaliseWrites, WritersInTwoSubpartitionsLeaveNoHome) {
   EXPECT_THAT(tensor.why_homeless, HasSubstr("weft 1 at line 7 and weft 0 at line 9"));
 }
 
-}  // namespace
+}  // namespace pool_analysis_test
 }  // namespace fiber::compiler

@@ -13,7 +13,7 @@
 #include "tools/toolchain/process.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace pool_fallback_test {
 
 using testing::AllOf;
 using testing::ContainsRegex;
@@ -164,5 +164,5 @@ TEST_P(PoolShapes, ReadWhatWasWrittenWithEitherKindOfSharing) {
 INSTANTIATE_TEST_SUITE_P(Both, PoolShapes,
                          testing::Values(isa::Architecture::kSm80, isa::Architecture::kSm90a));
 
-}  // namespace
+}  // namespace pool_fallback_test
 }  // namespace fiber::compiler

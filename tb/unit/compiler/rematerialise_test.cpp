@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace rematerialise_test {
 
 const PassCase kCases[] = {
     {"ParametersAreRecomputedAfterSetfibernum",
@@ -86,5 +86,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("Rematerialise", kCases);
 
-}  // namespace
+}  // namespace rematerialise_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace remove_dead_code_test {
 
 const PassCase kCases[] = {
     {"AGuardedWriteKeepsTheOldValueAlive",
@@ -39,5 +39,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("RemoveDeadCode", kCases);
 
-}  // namespace
+}  // namespace remove_dead_code_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace remove_views_test {
 
 const std::vector<Pass> kRemoveViews{rename_webs, remove_views};
 
@@ -54,5 +54,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("RemoveViews", kCases);
 
-}  // namespace
+}  // namespace remove_views_test
 }  // namespace fiber::compiler

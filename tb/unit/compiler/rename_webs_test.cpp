@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace rename_webs_test {
 
 const PassCase kCases[] = {
     {"WebsSplitUnrelatedValuesAndKeepLoopsWhole",
@@ -51,5 +51,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("RenameWebs", kCases);
 
-}  // namespace
+}  // namespace rename_webs_test
 }  // namespace fiber::compiler

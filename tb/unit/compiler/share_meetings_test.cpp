@@ -3,7 +3,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace share_meetings_test {
 
 constexpr const char* kCallsOnBothSides = R"(
     S2R R0, SR_LANEID
@@ -86,5 +86,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("ShareMeetings", kCases);
 
-}  // namespace
+}  // namespace share_meetings_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace share_weft_id_test {
 
 const PassCase kCases[] = {
     {"ALoopCopiesIt",
@@ -15,5 +15,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("ShareWeftId", kCases);
 
-}  // namespace
+}  // namespace share_weft_id_test
 }  // namespace fiber::compiler

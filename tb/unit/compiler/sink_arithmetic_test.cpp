@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace sink_arithmetic_test {
 
 const PassCase kCases[] = {
     {"HoistedArithmeticSinksToItsStretch",
@@ -27,5 +27,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("SinkArithmetic", kCases);
 
-}  // namespace
+}  // namespace sink_arithmetic_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace tie_sums_test {
 
 const std::vector<Pass> kTieSums{rename_webs, tie_sums};
 
@@ -42,5 +42,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("TieSums", kCases);
 
-}  // namespace
+}  // namespace tie_sums_test
 }  // namespace fiber::compiler

@@ -1,7 +1,7 @@
 #include "tb/unit/compiler/pass_cases.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace unpack_predicates_test {
 
 const PassCase kCases[] = {
     {"OnePredicateTakesOneInstruction",
@@ -43,5 +43,5 @@ const PassCase kCases[] = {
 };
 const PassSuite kSuite("UnpackPredicates", kCases);
 
-}  // namespace
+}  // namespace unpack_predicates_test
 }  // namespace fiber::compiler

@@ -12,7 +12,7 @@
 #include "tools/toolchain/process.hpp"
 
 namespace fiber::compiler {
-namespace {
+namespace wgmma_test {
 
 using testing::AllOf;
 using testing::HasSubstr;
@@ -108,5 +108,5 @@ TEST_F(Wgmma, SaysWhatIsWrongWithATileOrAWait) {
   EXPECT_THAT(error_in("gaps"), AllOf(HasSubstr(".cu:12:"), HasSubstr("not one aligned run")));
 }
 
-}  // namespace
+}  // namespace wgmma_test
 }  // namespace fiber::compiler

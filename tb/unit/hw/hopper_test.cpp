@@ -6,7 +6,7 @@
 #include "tb/unit/hw/timed_run.hpp"
 
 namespace fiber::hw::test {
-namespace {
+namespace hopper_test {
 
 using testing::HasSubstr;
 
@@ -203,5 +203,5 @@ TEST(Tma, KeepsItsPaceHoweverLongTheDataTakes) {
   EXPECT_NEAR(cycles(12288, slow) - cycles(4096, slow), 8192.0 / 16, 40);
 }
 
-}  // namespace
+}  // namespace hopper_test
 }  // namespace fiber::hw::test
